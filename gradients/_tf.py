@@ -1,0 +1,227 @@
+"""Every private name of TensorFlow that this package uses. A test fails when one moves."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from types import CodeType
+from typing import Any, TypeAlias
+
+import tensorflow as tf
+from tensorflow.core.framework.attr_value_pb2 import AttrValue
+from tensorflow.core.function.polymorphism import function_cache
+from tensorflow.python import pywrap_tfe
+from tensorflow.python.eager import backprop, backprop_util, context, execute, record
+from tensorflow.python.eager import tape as tape_stack
+from tensorflow.python.eager.polymorphic_function import tracing_compilation
+from tensorflow.python.eager.polymorphic_function.concrete_function import ConcreteFunction
+from tensorflow.python.framework import composite_tensor_gradient, op_def_registry, ops
+from tensorflow.python.ops import (
+    cond_v2,
+    control_flow_util,
+    control_flow_util_v2,
+    default_gradient,
+    gradients_util,
+    handle_data_util,
+    while_v2,
+)
+
+Tensor: TypeAlias = Any
+Op: TypeAlias = Any
+Graph: TypeAlias = Any
+
+EagerOp = backprop._MockOp
+FunctionCache = function_cache.FunctionCache
+VariableWatcher = record.VariableWatcher
+any_tape_is_active = record.could_possibly_record
+copy_handle_data = handle_data_util.copy_handle_data
+flatten_composites = composite_tensor_gradient.get_flat_tensors_for_gradients
+handle_or_self = backprop._handle_or_self
+is_differentiable = backprop_util.IsTrainable
+pop_tape = tape_stack.pop_tape
+push_tape = tape_stack.push_tape
+record_operation = record.record_operation_backprop_only
+restore_composites = composite_tensor_gradient.replace_flat_tensors_for_gradients
+should_record = record.should_record_backprop
+tensors_and_variables = backprop._extract_tensors_and_variables
+zeros_like = default_gradient.zeros_like
+
+
+# Rules
+
+
+def op_exists(op_type: str) -> bool:
+    return op_def_registry.get(op_type) is not None
+
+
+def tensorflow_rule(op_type: str) -> Callable[..., Any] | None:
+    """None if TensorFlow marks the op as not differentiable; LookupError if it has no entry."""
+    rule: Callable[..., Any] | None = ops._gradient_registry.lookup(op_type)
+    return rule
+
+
+def has_custom_gradient(op: Op) -> bool:
+    return "_gradient_op_type" in op.node_def.attr
+
+
+def custom_gradient(op: Op) -> Callable[..., Any] | None:
+    return tensorflow_rule(op.get_attr("_gradient_op_type").decode())
+
+
+def swap_rule(op: Op, rule: Callable[..., Any] | None) -> Callable[..., Any] | None:
+    """Give one traced op its own rule, and return the one that it had."""
+    previous: Callable[..., Any] | None = op._gradient_function
+    op._gradient_function = rule
+    return previous
+
+
+def graph_gradients(
+    graph: Graph, targets: Sequence[Tensor], sources: Sequence[Tensor], seeds: Sequence[Tensor]
+) -> list[Any]:
+    return list(gradients_util._GradientsHelper(targets, sources, seeds, src_graph=graph))
+
+
+# Graphs
+
+
+def current_graph() -> Graph:
+    return ops.get_default_graph()
+
+
+def under_xla() -> bool:
+    return not tf.executing_eagerly() and bool(
+        control_flow_util.GraphOrParentsInXlaContext(current_graph())
+    )
+
+
+def string_list_attr(op: Op, name: str) -> list[str]:
+    attrs = op.node_def.attr
+    return [text.decode() for text in attrs[name].list.s] if name in attrs else []
+
+
+def set_string_list_attr(op: Op, name: str, texts: Sequence[str]) -> None:
+    op._set_attr(name, AttrValue(list=AttrValue.ListValue(s=[text.encode() for text in texts])))
+
+
+def loop_graphs(op: Op) -> list[Graph]:
+    """The condition and body of a While, cached where TensorFlow's rule will look for them."""
+    op._cond_graph = while_v2._get_graph(op, "cond", "_cond_graph")
+    op._body_graph = while_v2._get_graph(op, "body", "_body_graph")
+    return [op._cond_graph, op._body_graph]
+
+
+def branch_graphs(op: Op) -> list[Graph]:
+    """The branches of an If or Case, cached where TensorFlow's rule will look for them."""
+    graphs = list(cond_v2.get_func_graphs(op))
+    if op.type.endswith("If"):
+        op._true_graph, op._false_graph = graphs
+    else:
+        for index, graph in enumerate(graphs):
+            setattr(op, f"_branch_graph_{index}", graph)
+    return graphs
+
+
+def copy_of_callee(op: Op) -> Graph:
+    shapes = [None if t.dtype == tf.resource else t.shape for t in op.inputs]
+    return control_flow_util_v2.get_func_graph(op, shapes, op.get_attr("f").name)
+
+
+def callee_attributes(op: Op) -> dict[str, Any]:
+    graph, name = op.graph, op.get_attr("f").name
+    while (function := graph._get_function(name)) is None:
+        graph = graph.outer_graph
+    return dict(function.cached_definition.attr)
+
+
+def call_rule(callee: Graph, attributes: dict[str, Any]) -> Callable[..., Any]:
+    """TensorFlow's way to differentiate a call, bound to this graph of the callee."""
+    function = ConcreteFunction.from_func_graph(callee, None, attributes)
+    rule: Callable[..., Any] = function._get_gradient_function()
+    return rule
+
+
+def enter_xla_context(graph: Graph) -> None:
+    from tensorflow.python.ops.control_flow_ops import XLAControlFlowContext
+
+    graph._control_flow_context = XLAControlFlowContext()
+
+
+def node_defs(function: Any) -> Iterator[Any]:
+    """The nodes of a compiled function and of all that it calls."""
+    pending, seen = [function], set()
+    while pending:
+        current = pending.pop()
+        if current.name not in seen:
+            seen.add(current.name)
+            yield from current.cached_definition.node_def
+            pending.extend(current.children)
+
+
+# Eager execution
+
+
+def native_tape(tape: Any) -> Any:
+    return tape._tape
+
+
+def is_recording(tape: Any) -> bool:
+    return bool(tape._recording)
+
+
+def start_recording(tape: Any) -> None:
+    tape._push_tape()
+
+
+def stop_recording(tape: Any) -> None:
+    tape._pop_tape()
+
+
+def add_op_callback(callback: Callable[..., None]) -> None:
+    """For this thread. `set_executor` covers the ops that miss TensorFlow's fast path."""
+    context.context().add_op_callback(callback)
+
+
+def remove_op_callback(callback: Callable[..., None]) -> None:
+    context.context().remove_op_callback(callback)
+
+
+def set_executor(executor: Callable[..., Any]) -> Callable[..., Any]:
+    """Fill the slot that TensorFlow's own op callbacks use, and return what was in it."""
+    previous: Callable[..., Any] = execute.execute
+    execute.execute = executor
+    return previous
+
+
+@contextlib.contextmanager
+def recording_resumed() -> Iterator[None]:
+    """Undo, for a while, the pause in recording that surrounds the run of a function."""
+    pywrap_tfe.TFE_Py_TapeSetRestartOnThread()
+    try:
+        yield
+    finally:
+        pywrap_tfe.TFE_Py_TapeSetStopOnThread()
+
+
+# State that TensorFlow keeps only in its callers' frames
+
+
+def _locals_of(code: CodeType) -> Iterator[dict[str, Any]]:
+    frame = sys._getframe().f_back
+    while frame is not None:
+        if frame.f_code is code:
+            yield frame.f_locals
+        frame = frame.f_back
+
+
+def caches_being_traced() -> Iterator[Any]:
+    """The trace caches of the tf.functions that this thread is tracing."""
+    for variables in _locals_of(tracing_compilation._maybe_define_function.__code__):
+        cache = variables["tracing_options"].function_cache
+        if cache is not None:
+            yield cache
+
+
+def function_being_recorded() -> tuple[Any, int]:
+    """The function that a tape is running, and how many of its outputs are the user's."""
+    variables = next(_locals_of(ConcreteFunction._call_flat.__code__))
+    inference = variables["self"]._inference_function
+    return variables["forward_function"], len(inference.function_type.flat_outputs)
