@@ -24,6 +24,7 @@ from tensorflow.python.ops import (
     handle_data_util,
     while_v2,
 )
+from tensorflow.python.ops.resource_variable_ops import ResourceVariable
 
 Tensor: TypeAlias = Any
 Op: TypeAlias = Any
@@ -218,6 +219,20 @@ def caches_being_traced() -> Iterator[Any]:
         cache = variables["tracing_options"].function_cache
         if cache is not None:
             yield cache
+
+
+def variables_read_in_passing(inputs: Sequence[Tensor]) -> list[tuple[Any, Tensor]]:
+    """For an op callback: each variable that the fast path read unannounced, with its value.
+
+    The callback's caller is the op's generated function, whose arguments begin with its inputs.
+    """
+    arguments: list[Any] = []
+    for argument in sys._getframe(2).f_locals.values():
+        if len(arguments) >= len(inputs):
+            break
+        arguments.extend(argument if isinstance(argument, list | tuple) else [argument])
+    pairs = zip(arguments, inputs, strict=False)
+    return [pair for pair in pairs if type(pair[0]) is ResourceVariable]
 
 
 def function_being_recorded() -> tuple[Any, int]:

@@ -121,6 +121,9 @@ def _after_fast_op(
     op_type: str, inputs: Any, attrs: Any, outputs: Any, op_name: Any = None, graph: Any = None
 ) -> None:
     if graph is None and outputs and _tf.should_record(inputs):
+        for variable, value in _tf.variables_read_in_passing(inputs):
+            read = _entry("ReadVariableOp", [variable.handle], ("dtype", value.dtype), [value])
+            _tf.record_operation(*read)
         _tf.record_operation(*_entry(op_type, inputs, attrs, outputs))
 
 

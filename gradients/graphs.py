@@ -19,13 +19,15 @@ _serials = itertools.count()
 
 
 @contextlib.contextmanager
-def governed(ops: Iterable[Op], rule: Rule | None = None) -> Iterator[None]:
-    previous = [(op, _tf.swap_rule(op, rule or differentiate)) for op in ops]
+def governed(ops: Iterable[Op], rule: Rule) -> Iterator[None]:
+    previous = [(op, len(op.outputs), _tf.swap_rule(op, rule)) for op in ops]
     try:
         yield
     finally:
-        for op, old_rule in previous:
-            _tf.swap_rule(op, old_rule)
+        for op, output_count, old_rule in previous:
+            # A call that we gave more outputs no longer fits its function's own gradient.
+            outgrown = op.type in _CALLS and len(op.outputs) != output_count
+            _tf.swap_rule(op, _with_tensorflows_rules if outgrown else old_rule)
 
 
 def differentiate(op: Op, *grads: Any) -> Any:
@@ -33,37 +35,49 @@ def differentiate(op: Op, *grads: Any) -> Any:
         return _custom(op, grads)
     if through := CONTAINERS.get(op.type):
         with registry.inheriting(registry.scopes_of(op)):
-            return through(op, grads)
+            return through(op, grads, differentiate)
     return dispatch.differentiate(op, grads, registry.scopes_of(op))
 
 
-def _loop(op: Op, grads: Sequence[Any]) -> Any:
-    return _through_bodies(op, grads, _tf.loop_graphs(op))
+def _with_tensorflows_rules(op: Op, *grads: Any) -> Any:
+    if _tf.has_custom_gradient(op):
+        return _custom(op, grads)
+    if through := CONTAINERS.get(op.type):
+        return through(op, grads, _with_tensorflows_rules)
+    return registry.tensorflow_entry(op.type).rule(op, *grads)
 
 
-def _branches(op: Op, grads: Sequence[Any]) -> Any:
-    return _through_bodies(op, grads, _tf.branch_graphs(op))
-
-
-def _through_bodies(op: Op, grads: Sequence[Any], bodies: list[Graph]) -> Any:
-    """TensorFlow builds the backward loop or branch; the ops inside it use the registry."""
+def _through_bodies(op: Op, grads: Sequence[Any], rule: Rule) -> Any:
+    """TensorFlow builds the backward loop or branch; the ops inside it use `rule`."""
+    bodies = _tf.loop_graphs(op) if op.type in _LOOPS else _tf.branch_graphs(op)
     for body in bodies:
         _rename(body)
-    with governed([inner for body in bodies for inner in body.get_operations()]):
+        _restore_handle_data(body)
+    with governed([inner for body in bodies for inner in body.get_operations()], rule):
         return registry.tensorflow_entry(op.type).rule(op, *grads)
 
 
-def _call(op: Op, grads: Sequence[Any]) -> Any:
+def _through_callee(op: Op, grads: Sequence[Any], rule: Rule) -> Any:
     """Differentiate a private copy: the callee, and its cached gradient, are shared."""
     callee = _tf.copy_of_callee(op)
     for outer, inner in zip(op.inputs, callee.inputs, strict=True):
         _tf.copy_handle_data(outer, inner)
     _rename(callee)
+    _restore_handle_data(callee)
     attributes = _tf.callee_attributes(op)
     if "_XlaMustCompile" in attributes and attributes["_XlaMustCompile"].b:
         _tf.enter_xla_context(callee)
-    with governed(callee.get_operations()):
+    with governed(callee.get_operations(), rule):
         return _tf.call_rule(callee, attributes)(op, *grads)
+
+
+def _restore_handle_data(body: Graph) -> None:
+    """In a copy, a variable that has passed through a loop has lost its shape and dtype."""
+    for op in body.get_operations():
+        if op.type in _LOOPS or op.type == "Identity":
+            for entering, leaving in zip(op.inputs, op.outputs, strict=True):
+                if entering.dtype == tf.resource:
+                    _tf.copy_handle_data(entering, leaving)
 
 
 def _rename(body: Graph) -> None:
@@ -71,15 +85,12 @@ def _rename(body: Graph) -> None:
     body.name = f"{body.name}_rules{next(_serials)}"
 
 
-CONTAINERS: dict[str, Callable[[Op, Sequence[Any]], Any]] = {
-    "While": _loop,
-    "StatelessWhile": _loop,
-    "If": _branches,
-    "StatelessIf": _branches,
-    "Case": _branches,
-    "StatelessCase": _branches,
-    "PartitionedCall": _call,
-    "StatefulPartitionedCall": _call,
+_LOOPS = ("While", "StatelessWhile")
+_BRANCHES = ("If", "StatelessIf", "Case", "StatelessCase")
+_CALLS = ("PartitionedCall", "StatefulPartitionedCall")
+CONTAINERS: dict[str, Callable[[Op, Sequence[Any], Rule], Any]] = {
+    **dict.fromkeys(_LOOPS + _BRANCHES, _through_bodies),
+    **dict.fromkeys(_CALLS, _through_callee),
 }
 
 

@@ -137,7 +137,12 @@ class TracedRecorder:
         def rule(op: Op, *grads: Any) -> Any:
             if op not in recorded:
                 return registry.not_differentiable(op)
-            op.skip_input_indices = [i for i, t in enumerate(op.inputs) if t.ref() not in wanted]
+            # A loop's accumulators start empty, yet second derivatives flow through them.
+            op.skip_input_indices = [
+                index
+                for index, tensor in enumerate(op.inputs)
+                if tensor.ref() not in wanted and tensor.dtype != tf.variant
+            ]
             try:
                 return graphs.differentiate(op, *grads)
             finally:

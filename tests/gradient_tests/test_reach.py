@@ -230,7 +230,10 @@ def test_a_function_under_an_eager_tape_runs_its_side_effects_once():
 
 
 def test_a_thread_that_finishes_recording_leaves_anothers_tape_whole():
-    with gradients.override({"Pack": lambda op, grad: [None] * 3}), gradients.GradientTape() as tape:
+    with (
+        gradients.override({"Pack": lambda op, grad: [None] * 3}),
+        gradients.GradientTape() as tape,
+    ):
         thread = threading.Thread(target=gradient, args=(gradients.GradientTape, tf.tanh))
         thread.start()
         thread.join()

@@ -95,7 +95,7 @@ def integer_target(tape_type, x):
 
 @scenario
 def output_gradients(tape_type, x):
-    return simple(tape_type, x, lambda x: [x * x, x @ W], output_gradients=[x, None])
+    return simple(tape_type, x, lambda x: [x * x, x @ W], output_gradients=[x, x @ W])
 
 
 @scenario

@@ -1,0 +1,71 @@
+"""The training step: Keras's, with the gradients taken through the registry."""
+
+import warnings
+import weakref
+from collections.abc import Hashable
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from gradients import GradientTape, registry, tape, traces
+from keras_compat import _keras
+from keras_compat._keras import Model
+
+# A strategy runs replicas on its own threads, which see neither the caller's overrides nor
+# its traces, so both are handed over here.
+_callers: "weakref.WeakKeyDictionary[Model, tuple[Hashable, tuple[registry.Scope, ...]]]"
+_callers = weakref.WeakKeyDictionary()
+
+
+class TrainStep:
+    """Sits under a user's subclass, so that `super().train_step` is ours."""
+
+    def train_step(self, data: Any) -> Any:
+        return _train_step(self, data)
+
+
+def make_train_function(model: Model, force: bool = False) -> Any:
+    if _keras.is_distributed(model):
+        key = registry.rules_key()
+        force = force or _callers.get(model, (key,))[0] != key
+        _callers[model] = (key, registry.current_scopes())
+    return type(model).make_train_function(model, force)
+
+
+def step_through_registry(model: Model, data: Any) -> Any:
+    """Our step, or the model's own if it has one."""
+    traces.depend_on_rules()
+    with registry.inheriting(_callers.get(model, (None, ()))[1]):
+        own_step = type(model).train_step
+        if own_step is keras.Model.train_step:
+            return _train_step(model, data)
+        with tape.backward_passes() as passes:
+            logs = own_step(model, data)
+        if not passes and (rules := registry.user_rules()):
+            warnings.warn(
+                f"The gradient rule for {', '.join(sorted(rules))} cannot apply in "
+                f"{own_step.__qualname__}, which does not use gradients.GradientTape. "
+                "Use that in place of tf.GradientTape.",
+                RuntimeWarning,
+                stacklevel=2,
+            )
+        return logs
+
+
+def _train_step(model: Model, data: Any) -> Any:
+    x, y, sample_weight = keras.utils.unpack_x_y_sample_weight(data)
+    with GradientTape() as recording:
+        y_pred = _keras.call_in_training(model, x)
+        loss = _keras.training_loss(model, x, y, y_pred, sample_weight)
+        objective = loss if model.optimizer is None else model.optimizer.scale_loss(loss)
+    first_input = next(tensor for tensor in keras.tree.flatten(x) if tensor is not None)
+    _keras.loss_tracker(model).update_state(
+        _keras.unscale_loss_for_distribution(loss), sample_weight=tf.shape(first_input)[0]
+    )
+    if weights := model.trainable_weights:
+        grads = recording.gradient(objective, weights)
+        model.optimizer.apply_gradients(zip(grads, weights, strict=True))
+    else:
+        warnings.warn(f"{model.name} has no trainable weights to fit.", stacklevel=2)
+    return model.compute_metrics(x, y, y_pred, sample_weight=sample_weight)
