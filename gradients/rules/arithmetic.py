@@ -1,0 +1,197 @@
+"""Elementwise ops of several operands, which broadcast."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from gradients.rules.support import (
+    Grads,
+    Op,
+    Tensor,
+    conj,
+    if_wanted,
+    known,
+    masked,
+    rule,
+    unbroadcast,
+)
+
+
+@rule("Add", "AddV2", handles_complex=True, handles_sparse=True)
+def add(op: Op, grad: Any) -> Grads:
+    return if_wanted(
+        op,
+        lambda: unbroadcast(grad, op.inputs, 0),
+        lambda: unbroadcast(grad, op.inputs, 1),
+    )
+
+
+@rule("AddN", handles_complex=True, handles_sparse=True)
+def add_n(op: Op, grad: Any) -> Grads:
+    return [grad] * len(op.inputs)
+
+
+@rule("Sub", handles_complex=True, handles_sparse=True)
+def subtract(op: Op, grad: Any) -> Grads:
+    return if_wanted(
+        op,
+        lambda: unbroadcast(grad, op.inputs, 0),
+        lambda: -unbroadcast(grad, op.inputs, 1),
+    )
+
+
+@rule("Neg", handles_complex=True, handles_sparse=True)
+def negative(op: Op, grad: Any) -> Grads:
+    return [-grad]
+
+
+@rule("Mul", handles_complex=True)
+def multiply(op: Op, grad: Tensor) -> Grads:
+    x, y = op.inputs
+    return if_wanted(
+        op,
+        lambda: unbroadcast(tf.raw_ops.Mul(x=grad, y=conj(y)), op.inputs, 0),
+        lambda: unbroadcast(tf.raw_ops.Mul(x=grad, y=conj(x)), op.inputs, 1),
+    )
+
+
+@rule("MulNoNan")
+def multiply_no_nan(op: Op, grad: Tensor) -> Grads:
+    x, y = op.inputs
+    return if_wanted(
+        op,
+        lambda: unbroadcast(tf.raw_ops.MulNoNan(x=grad, y=y), op.inputs, 0),
+        lambda: unbroadcast(tf.raw_ops.MulNoNan(x=x, y=grad), op.inputs, 1),
+    )
+
+
+@rule("RealDiv", "Div", handles_complex=True)
+def divide(op: Op, grad: Tensor) -> Grads:
+    y, quotient = conj(op.inputs[1]), op.outputs[0]
+    return if_wanted(
+        op,
+        lambda: unbroadcast(tf.raw_ops.RealDiv(x=grad, y=y), op.inputs, 0),
+        lambda: tf.raw_ops.RealDiv(x=unbroadcast(grad * conj(quotient), op.inputs, 1), y=-y),
+    )
+
+
+@rule("DivNoNan")
+def divide_no_nan(op: Op, grad: Tensor) -> Grads:
+    y, quotient = op.inputs[1], op.outputs[0]
+    return if_wanted(
+        op,
+        lambda: unbroadcast(tf.raw_ops.DivNoNan(x=grad, y=y), op.inputs, 0),
+        lambda: tf.raw_ops.DivNoNan(x=unbroadcast(grad * quotient, op.inputs, 1), y=-y),
+    )
+
+
+@rule("FloorMod")
+def floor_mod(op: Op, grad: Tensor) -> Grads:
+    x, y = op.inputs
+    return if_wanted(
+        op,
+        lambda: unbroadcast(grad, op.inputs, 0),
+        lambda: -unbroadcast(grad * (x // y), op.inputs, 1),
+    )
+
+
+@rule("Pow")
+def power(op: Op, grad: Tensor) -> Grads:
+    x, y = op.inputs
+
+    def by_base() -> Tensor:
+        base = x
+        if not (y.shape.rank == 0 and known(y)):
+            # x⁰ is constant, but at x = 0 the formula would give 0 · ∞.
+            base = tf.where(tf.equal(x, 0) & tf.equal(y, 0), tf.constant(1, x.dtype), x)
+        return unbroadcast(grad * y * base ** (y - 1), op.inputs, 0)
+
+    def by_exponent() -> Tensor:
+        # 0ʸ is flat in y, and a negative base has no real power nearby: both get log 1.
+        log_x = tf.math.log(tf.where(x > 0, x, tf.constant(1, x.dtype)))
+        return unbroadcast(grad * op.outputs[0] * log_x, op.inputs, 1)
+
+    return if_wanted(op, by_base, by_exponent)
+
+
+@rule("SquaredDifference")
+def squared_difference(op: Op, grad: Tensor) -> Grads:
+    x, y = op.inputs
+    slope = 2 * grad * (x - y)
+    return if_wanted(
+        op,
+        lambda: unbroadcast(slope, op.inputs, 0),
+        lambda: -unbroadcast(slope, op.inputs, 1),
+    )
+
+
+@rule("Atan2")
+def atan2(op: Op, grad: Tensor) -> Grads:
+    y, x = op.inputs
+    scaled = grad / (tf.square(x) + tf.square(y))
+    return if_wanted(
+        op,
+        lambda: unbroadcast(scaled * x, op.inputs, 0),
+        lambda: -unbroadcast(scaled * y, op.inputs, 1),
+    )
+
+
+@rule("Maximum")
+def maximum(op: Op, grad: Tensor) -> Grads:
+    """A tie goes to the first operand."""
+    x, y = op.inputs
+    return _to_chosen(op, grad, tf.raw_ops.GreaterEqual(x=x, y=y))
+
+
+@rule("Minimum")
+def minimum(op: Op, grad: Tensor) -> Grads:
+    """A tie goes to the first operand."""
+    x, y = op.inputs
+    return _to_chosen(op, grad, tf.raw_ops.LessEqual(x=x, y=y))
+
+
+def _to_chosen(op: Op, grad: Tensor, chose_first: Tensor) -> Grads:
+    return if_wanted(
+        op,
+        lambda: unbroadcast(masked(chose_first, grad), op.inputs, 0),
+        lambda: unbroadcast(_unless(chose_first, grad), op.inputs, 1),
+    )
+
+
+@rule("SelectV2", handles_complex=True)
+def where(op: Op, grad: Tensor) -> Grads:
+    condition = op.inputs[0]
+    return if_wanted(
+        op,
+        None,
+        lambda: unbroadcast(masked(condition, grad), op.inputs, 1),
+        lambda: unbroadcast(_unless(condition, grad), op.inputs, 2),
+    )
+
+
+@rule("Select", handles_complex=True)
+def select(op: Op, grad: Tensor) -> Grads:
+    """The branches have one shape, and a vector of conditions picks whole rows."""
+    condition, zeros = op.inputs[0], tf.zeros_like(grad)
+    return if_wanted(
+        op,
+        None,
+        lambda: tf.raw_ops.Select(condition=condition, x=grad, y=zeros),
+        lambda: tf.raw_ops.Select(condition=condition, x=zeros, y=grad),
+    )
+
+
+@rule("ClipByValue")
+def clip(op: Op, grad: Tensor) -> Grads:
+    x, low, high = op.inputs
+    below, above = x < low, x > high
+    return if_wanted(
+        op,
+        lambda: _unless(below | above, grad),
+        lambda: unbroadcast(masked(below, grad), op.inputs, 1),
+        lambda: unbroadcast(masked(above, grad), op.inputs, 2),
+    )
+
+
+def _unless(condition: Tensor, x: Tensor) -> Tensor:
+    return tf.raw_ops.SelectV2(condition=condition, t=tf.constant(0, x.dtype), e=x)

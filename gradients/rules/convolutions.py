@@ -1,0 +1,107 @@
+"""Convolutions and biases.
+
+A convolution and its two backward kernels are the three slopes of one trilinear form, in the
+input, the filter and the output's gradient. So each is differentiated by the other two.
+"""
+
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from gradients.rules.support import Grads, Op, Tensor, attributes, if_wanted, rule, shape_of
+
+
+class _Family(NamedTuple):
+    forward: str
+    by_input: str
+    by_filter: str
+    settings: tuple[str, ...]
+
+
+_SETTINGS = ("strides", "padding", "data_format", "dilations")
+_FAMILIES = (
+    _Family(
+        "Conv2D",
+        "Conv2DBackpropInput",
+        "Conv2DBackpropFilter",
+        (*_SETTINGS, "explicit_paddings", "use_cudnn_on_gpu"),
+    ),
+    _Family("Conv3D", "Conv3DBackpropInputV2", "Conv3DBackpropFilterV2", _SETTINGS),
+    _Family(
+        "DepthwiseConv2dNative",
+        "DepthwiseConv2dNativeBackpropInput",
+        "DepthwiseConv2dNativeBackpropFilter",
+        (*_SETTINGS, "explicit_paddings"),
+    ),
+)
+_FAMILY_OF = {op_type: family for family in _FAMILIES for op_type in family[:3]}
+
+
+class _Kernels:
+    """The three kernels of an op's family, with that op's settings."""
+
+    def __init__(self, op: Op) -> None:
+        self._family = _FAMILY_OF[op.type]
+        self._settings = attributes(op, *self._family.settings)
+
+    def forward(self, x: Tensor, kernel: Tensor) -> Tensor:
+        return self._run(self._family.forward, input=x, filter=kernel)
+
+    def by_input(self, like: Tensor, kernel: Tensor, dy: Tensor) -> Tensor:
+        sizes = shape_of(like)
+        return self._run(self._family.by_input, input_sizes=sizes, filter=kernel, out_backprop=dy)
+
+    def by_filter(self, x: Tensor, like: Tensor, dy: Tensor) -> Tensor:
+        sizes = shape_of(like)
+        return self._run(self._family.by_filter, input=x, filter_sizes=sizes, out_backprop=dy)
+
+    def _run(self, op_type: str, **inputs: Any) -> Tensor:
+        return getattr(tf.raw_ops, op_type)(**inputs, **self._settings)
+
+
+@rule(*(family.forward for family in _FAMILIES))
+def convolution(op: Op, grad: Tensor) -> Grads:
+    (x, kernel), conv = op.inputs, _Kernels(op)
+    return if_wanted(
+        op, lambda: conv.by_input(x, kernel, grad), lambda: conv.by_filter(x, kernel, grad)
+    )
+
+
+@rule(*(family.by_input for family in _FAMILIES))
+def transposed_convolution(op: Op, grad: Tensor) -> Grads:
+    (_, kernel, dy), conv = op.inputs, _Kernels(op)
+    return if_wanted(
+        op, None, lambda: conv.by_filter(grad, kernel, dy), lambda: conv.forward(grad, kernel)
+    )
+
+
+@rule(*(family.by_filter for family in _FAMILIES))
+def convolution_filter_grad(op: Op, grad: Tensor) -> Grads:
+    (x, _, dy), conv = op.inputs, _Kernels(op)
+    return if_wanted(op, lambda: conv.by_input(x, grad, dy), None, lambda: conv.forward(x, grad))
+
+
+@rule("Dilation2D")
+def dilation(op: Op, grad: Tensor) -> Grads:
+    x, kernel = op.inputs
+    given = {"input": x, "filter": kernel, "out_backprop": grad}
+    given |= attributes(op, "strides", "rates", "padding")
+    return if_wanted(
+        op,
+        lambda: tf.raw_ops.Dilation2DBackpropInput(**given),
+        lambda: tf.raw_ops.Dilation2DBackpropFilter(**given),
+    )
+
+
+@rule("BiasAdd", handles_complex=True, handles_sparse=True)
+def bias_add(op: Op, grad: Any) -> Grads:
+    layout = op.get_attr("data_format")
+    return if_wanted(
+        op, lambda: grad, lambda: tf.raw_ops.BiasAddGrad(out_backprop=grad, data_format=layout)
+    )
+
+
+@rule("BiasAddGrad", handles_complex=True)
+def bias_add_grad(op: Op, grad: Tensor) -> Grads:
+    zeros = tf.zeros_like(op.inputs[0])
+    return [tf.raw_ops.BiasAdd(value=zeros, bias=grad, data_format=op.get_attr("data_format"))]

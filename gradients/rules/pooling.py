@@ -1,0 +1,79 @@
+"""Average and maximum pooling, and their backward kernels."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from gradients.rules.support import Grads, Op, Tensor, attributes, if_wanted, rule, shape_of
+
+
+@rule("AvgPool", "AvgPool3D")
+def average_pool(op: Op, grad: Tensor) -> Grads:
+    backward = getattr(tf.raw_ops, f"{op.type}Grad")
+    return [backward(orig_input_shape=shape_of(op.inputs[0]), grad=grad, **_window(op))]
+
+
+@rule("AvgPoolGrad")
+def average_pool_grad(op: Op, grad: Tensor) -> Grads:
+    return [None, tf.raw_ops.AvgPool(value=grad, **_window(op))]
+
+
+@rule("AvgPool3DGrad")
+def average_pool_3d_grad(op: Op, grad: Tensor) -> Grads:
+    return [None, tf.raw_ops.AvgPool3D(input=grad, **_window(op))]
+
+
+@rule("MaxPool")
+def max_pool(op: Op, grad: Tensor) -> Grads:
+    x, y = op.inputs[0], op.outputs[0]
+    window = _window(op) | attributes(op, "explicit_paddings")
+    return [tf.raw_ops.MaxPoolGrad(orig_input=x, orig_output=y, grad=grad, **window)]
+
+
+@rule("MaxPool3D")
+def max_pool_3d(op: Op, grad: Tensor) -> Grads:
+    x, y = op.inputs[0], op.outputs[0]
+    return [tf.raw_ops.MaxPool3DGrad(orig_input=x, orig_output=y, grad=grad, **_window(op))]
+
+
+# One kernel sends each window's value to its maximum's place, and the other fetches it from there.
+_ADJOINTS = {
+    "MaxPoolGrad": tf.raw_ops.MaxPoolGradGrad,
+    "MaxPoolGradGrad": tf.raw_ops.MaxPoolGrad,
+    "MaxPool3DGrad": tf.raw_ops.MaxPool3DGradGrad,
+    "MaxPool3DGradGrad": tf.raw_ops.MaxPool3DGrad,
+}
+
+
+@rule(*_ADJOINTS)
+def max_pool_grad(op: Op, grad: Tensor) -> Grads:
+    x, y, _ = op.inputs
+    return if_wanted(
+        op,
+        lambda: tf.zeros_like(x),
+        None,
+        lambda: _ADJOINTS[op.type](orig_input=x, orig_output=y, grad=grad, **_window(op)),
+    )
+
+
+@rule("MaxPoolV2")
+def max_pool_by_tensors(op: Op, grad: Tensor) -> Grads:
+    x, y = op.inputs[0], op.outputs[0]
+    dx = tf.raw_ops.MaxPoolGradV2(orig_input=x, orig_output=y, grad=grad, **_given_window(op))
+    return [dx, None, None]
+
+
+@rule("MaxPoolGradV2")
+def max_pool_grad_by_tensors(op: Op, grad: Tensor) -> Grads:
+    x, y = op.inputs[:2]
+    dy = tf.raw_ops.MaxPoolGradGradV2(orig_input=x, orig_output=y, grad=grad, **_given_window(op))
+    return if_wanted(op, lambda: tf.zeros_like(x), None, lambda: dy, None, None)
+
+
+def _window(op: Op) -> dict[str, Any]:
+    return attributes(op, "ksize", "strides", "padding", "data_format")
+
+
+def _given_window(op: Op) -> dict[str, Any]:
+    ksize, strides = op.inputs[-2:]
+    return {"ksize": ksize, "strides": strides, **attributes(op, "padding", "data_format")}
