@@ -61,7 +61,18 @@ def exponential_linear_grad(op: Op, grad: Tensor) -> Grads:
 
 @rule("Softplus")
 def softplus(op: Op, grad: Tensor) -> Grads:
-    return [grad * tf.sigmoid(op.inputs[0])]
+    return [tf.raw_ops.SoftplusGrad(gradients=grad, features=op.inputs[0])]
+
+
+@rule("SoftplusGrad")
+def softplus_grad(op: Op, grad: Tensor) -> Grads:
+    """The op computes dy · sigmoid(x)."""
+    x = op.inputs[1]
+    return if_wanted(
+        op,
+        lambda: tf.raw_ops.SoftplusGrad(gradients=grad, features=x),
+        lambda: grad * op.outputs[0] * tf.sigmoid(-x),
+    )
 
 
 @rule("Softsign")

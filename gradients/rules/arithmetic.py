@@ -10,7 +10,6 @@ from gradients.rules.support import (
     Tensor,
     conj,
     if_wanted,
-    known,
     masked,
     rule,
     unbroadcast,
@@ -100,8 +99,8 @@ def power(op: Op, grad: Tensor) -> Grads:
     x, y = op.inputs
 
     def by_base() -> Tensor:
-        base = x
-        if not (y.shape.rank == 0 and known(y)):
+        base, exponents = x, tf.get_static_value(y)
+        if exponents is None or not exponents.all():
             # x⁰ is constant, but at x = 0 the formula would give 0 · ∞.
             base = tf.where(tf.equal(x, 0) & tf.equal(y, 0), tf.constant(1, x.dtype), x)
         return unbroadcast(grad * y * base ** (y - 1), op.inputs, 0)

@@ -41,10 +41,11 @@ def _product(a: Tensor, b: Tensor, flip_a: bool, flip_b: bool) -> Tensor:
 def batch_matmul(op: Op, grad: Tensor) -> Grads:
     a, b = op.inputs
     flip_a, flip_b = bool(op.get_attr("adj_x")), bool(op.get_attr("adj_y"))
+    broadcasts = op.type != "BatchMatMul"
 
     def by_a() -> Tensor:
         da = _batched(b, grad, flip_b, True) if flip_a else _batched(grad, b, False, not flip_b)
-        return unbroadcast(da, op.inputs, 0, core_rank=2)
+        return unbroadcast(da, op.inputs, 0, core_rank=2) if broadcasts else da
 
     def by_b() -> Tensor:
         if b.shape.rank == 2 and all(b.shape) and not (flip_a or flip_b):
@@ -52,7 +53,7 @@ def batch_matmul(op: Op, grad: Tensor) -> Grads:
             rows, grad_rows = tf.reshape(a, [-1, b.shape[0]]), tf.reshape(grad, [-1, b.shape[1]])
             return _product(conj(rows), grad_rows, True, False)
         db = _batched(grad, a, True, flip_a) if flip_b else _batched(a, grad, not flip_a, False)
-        return unbroadcast(db, op.inputs, 1, core_rank=2)
+        return unbroadcast(db, op.inputs, 1, core_rank=2) if broadcasts else db
 
     return if_wanted(op, by_a, by_b)
 
@@ -103,7 +104,9 @@ def _by_operand(
     shape, dots = shape_of(x), _DOTS if _DOTS in present else ""
     grad = _einsum(factors, dots + shared)
     if stretched:
-        target = joined(_batch_shape(term, shape), _sizes(shared, term, shape))
+        target = shape
+        if term != dots + shared:
+            target = joined(_batch_shape(term, shape), _sizes(shared, term, shape))
         axes, _ = tf.raw_ops.BroadcastGradientArgs(s0=target, s1=tf.shape(grad))
         grad = tf.reshape(tf.reduce_sum(grad, axes), target)
     if summed_alone:

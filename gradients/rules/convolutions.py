@@ -4,10 +4,12 @@ A convolution and its two backward kernels are the three slopes of one trilinear
 input, the filter and the output's gradient. So each is differentiated by the other two.
 """
 
+import functools
 from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from gradients._tf import under_xla
 from gradients.rules.support import Grads, Op, Tensor, attributes, if_wanted, rule, shape_of
 
 
@@ -48,15 +50,60 @@ class _Kernels:
         return self._run(self._family.forward, input=x, filter=kernel)
 
     def by_input(self, like: Tensor, kernel: Tensor, dy: Tensor) -> Tensor:
-        sizes = shape_of(like)
-        return self._run(self._family.by_input, input_sizes=sizes, filter=kernel, out_backprop=dy)
+        given = {"input_sizes": shape_of(like), "filter": kernel, "out_backprop": dy}
+        if steps := self._dilation_left_to_us(dy.dtype):
+            given |= {"filter": _with_holes(kernel, steps), "dilations": [1] * 4}
+        return self._run(self._family.by_input, **given)
 
     def by_filter(self, x: Tensor, like: Tensor, dy: Tensor) -> Tensor:
-        sizes = shape_of(like)
-        return self._run(self._family.by_filter, input=x, filter_sizes=sizes, out_backprop=dy)
+        run = functools.partial(self._run, self._family.by_filter, input=x, out_backprop=dy)
+        if steps := self._dilation_left_to_us(dy.dtype):
+            whole = run(filter_sizes=_size_with_holes(like, steps), dilations=[1] * 4)
+            return whole[:: steps[0], :: steps[1]]
+        return run(filter_sizes=shape_of(like))
+
+    def _dilation_left_to_us(self, dtype: tf.DType) -> list[int] | None:
+        """The CPU's plain Conv2D can dilate, but its backward kernels cannot."""
+        steps = self._settings["dilations"]
+        if self._family.forward != "Conv2D" or max(steps or [1]) == 1:
+            return None
+        if under_xla() or _backward_kernels_dilate(dtype):
+            return None
+        return list(steps[2:] if self._settings["data_format"] == b"NCHW" else steps[1:3])
 
     def _run(self, op_type: str, **inputs: Any) -> Tensor:
-        return getattr(tf.raw_ops, op_type)(**inputs, **self._settings)
+        return getattr(tf.raw_ops, op_type)(**(self._settings | inputs))
+
+
+@functools.cache
+def _backward_kernels_dilate(dtype: tf.DType) -> bool:
+    """Only a trial can tell: it depends on the device, and on whether oneDNN is in use."""
+    with tf.init_scope():
+        one = tf.ones([1, 1, 1, 1], dtype)
+        try:
+            tf.raw_ops.Conv2DBackpropInput(
+                input_sizes=[1] * 4,
+                filter=one,
+                out_backprop=one,
+                strides=[1] * 4,
+                padding="SAME",
+                dilations=[1, 2, 2, 1],
+            )
+        except tf.errors.OpError:
+            return False
+    return True
+
+
+def _size_with_holes(kernel: Tensor, steps: list[int]) -> Tensor:
+    return (tf.shape(kernel) - 1) * [*steps, 1, 1] + 1
+
+
+def _with_holes(kernel: Tensor, steps: list[int]) -> Tensor:
+    """The undilated filter that does the same: zeros between the taps."""
+    shape = _size_with_holes(kernel, steps)
+    return tf.raw_ops.StridedSliceGrad(
+        shape=shape, begin=[0, 0], end=shape[:2], strides=steps, dy=kernel
+    )
 
 
 @rule(*(family.forward for family in _FAMILIES))

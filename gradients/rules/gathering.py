@@ -9,6 +9,7 @@ from gradients.rules.support import (
     Op,
     Shape,
     Tensor,
+    dense,
     element_count,
     if_wanted,
     joined,
@@ -73,14 +74,14 @@ def scatter_nd(op: Op, grad: Tensor) -> Grads:
     return [None, tf.gather_nd(grad, op.inputs[0]), None]
 
 
-@rule("TensorScatterAdd", handles_complex=True)
-def scatter_add(op: Op, grad: Tensor) -> Grads:
-    return if_wanted(op, lambda: grad, None, lambda: tf.gather_nd(grad, op.inputs[1]))
+@rule("TensorScatterAdd", handles_complex=True, handles_sparse=True)
+def scatter_add(op: Op, grad: Any) -> Grads:
+    return if_wanted(op, lambda: grad, None, lambda: tf.gather_nd(dense(grad), op.inputs[1]))
 
 
-@rule("TensorScatterSub", handles_complex=True)
-def scatter_subtract(op: Op, grad: Tensor) -> Grads:
-    return if_wanted(op, lambda: grad, None, lambda: -tf.gather_nd(grad, op.inputs[1]))
+@rule("TensorScatterSub", handles_complex=True, handles_sparse=True)
+def scatter_subtract(op: Op, grad: Any) -> Grads:
+    return if_wanted(op, lambda: grad, None, lambda: -tf.gather_nd(dense(grad), op.inputs[1]))
 
 
 @rule("TensorScatterUpdate", handles_complex=True)

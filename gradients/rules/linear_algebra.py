@@ -66,6 +66,9 @@ def _read_diagonals(op: Op, x: Tensor, k: Tensor, padding: int = 0) -> Tensor:
 
 
 def _write_diagonals(op: Op, x: Tensor, diagonals: Tensor, k: Tensor) -> Tensor:
+    if diagonals.shape.rank == x.shape.rank and not x.shape.is_fully_defined():
+        # The op's shape inference refuses a band in a partly known matrix, unless it has no rank.
+        diagonals = tf.raw_ops.PlaceholderWithDefault(input=diagonals, shape=None)
     return tf.raw_ops.MatrixSetDiagV3(input=x, diagonal=diagonals, k=k, align=op.get_attr("align"))
 
 

@@ -36,44 +36,38 @@ def max_pool_3d(op: Op, grad: Tensor) -> Grads:
     return [tf.raw_ops.MaxPool3DGrad(orig_input=x, orig_output=y, grad=grad, **_window(op))]
 
 
+@rule("MaxPoolV2")
+def max_pool_by_tensors(op: Op, grad: Tensor) -> Grads:
+    x, y = op.inputs[0], op.outputs[0]
+    dx = tf.raw_ops.MaxPoolGradV2(orig_input=x, orig_output=y, grad=grad, **_window(op))
+    return [dx, None, None]
+
+
 # One kernel sends each window's value to its maximum's place, and the other fetches it from there.
 _ADJOINTS = {
     "MaxPoolGrad": tf.raw_ops.MaxPoolGradGrad,
     "MaxPoolGradGrad": tf.raw_ops.MaxPoolGrad,
     "MaxPool3DGrad": tf.raw_ops.MaxPool3DGradGrad,
     "MaxPool3DGradGrad": tf.raw_ops.MaxPool3DGrad,
+    "MaxPoolGradV2": tf.raw_ops.MaxPoolGradGradV2,
+    "MaxPoolGradGradV2": tf.raw_ops.MaxPoolGradV2,
 }
 
 
 @rule(*_ADJOINTS)
 def max_pool_grad(op: Op, grad: Tensor) -> Grads:
-    x, y, _ = op.inputs
+    x, y, _, *settings = op.inputs
     return if_wanted(
         op,
         lambda: tf.zeros_like(x),
         None,
         lambda: _ADJOINTS[op.type](orig_input=x, orig_output=y, grad=grad, **_window(op)),
+        *(None for _ in settings),
     )
 
 
-@rule("MaxPoolV2")
-def max_pool_by_tensors(op: Op, grad: Tensor) -> Grads:
-    x, y = op.inputs[0], op.outputs[0]
-    dx = tf.raw_ops.MaxPoolGradV2(orig_input=x, orig_output=y, grad=grad, **_given_window(op))
-    return [dx, None, None]
-
-
-@rule("MaxPoolGradV2")
-def max_pool_grad_by_tensors(op: Op, grad: Tensor) -> Grads:
-    x, y = op.inputs[:2]
-    dy = tf.raw_ops.MaxPoolGradGradV2(orig_input=x, orig_output=y, grad=grad, **_given_window(op))
-    return if_wanted(op, lambda: tf.zeros_like(x), None, lambda: dy, None, None)
-
-
 def _window(op: Op) -> dict[str, Any]:
-    return attributes(op, "ksize", "strides", "padding", "data_format")
-
-
-def _given_window(op: Op) -> dict[str, Any]:
+    if not op.type.endswith("V2"):
+        return attributes(op, "ksize", "strides", "padding", "data_format")
     ksize, strides = op.inputs[-2:]
     return {"ksize": ksize, "strides": strides, **attributes(op, "padding", "data_format")}

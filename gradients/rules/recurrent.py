@@ -54,7 +54,8 @@ def _back_through_time(op: Op, grads: Sequence[Tensor]) -> Grads:
         df = (df + dcs * cs_before) * f * (1 - f)
         dci = (dci + dcs * i) * (1 - tf.square(ci))
         dgates = tf.concat([di, df, dci, do], 1)
-        return dgates, dcs * f + di * wci + df * wcf, tf.matmul(dgates, w_h, transpose_b=True)
+        earlier = dgates, dcs * f + di * wci + df * wcf, tf.matmul(dgates, w_h, transpose_b=True)
+        return tuple(map(tf.ensure_shape, earlier, (value.shape for value in later)))
 
     nothing = tf.zeros_like(cells[0])
     start = (tf.concat([nothing] * 4, 1), nothing, nothing)

@@ -73,17 +73,20 @@ def cumsum(op: Op, grad: Tensor) -> Grads:
 def cumprod(op: Op, grad: Tensor) -> Grads:
     """An element's slope is the products that contain it, divided by it.
 
-    For a line's first zero, take the products with 1 in its place. Later zeros have no slope.
+    For a zero, take the products with 1 in its place. A line's second zero has no slope, but
+    it has a second derivative. Later ones have neither.
     """
     x, axis = op.inputs
     exclusive, reverse = op.get_attr("exclusive"), op.get_attr("reverse")
-    is_zero = tf.equal(x, 0)
-    zeros_so_far = tf.cumsum(tf.cast(is_zero, tf.int32), axis, reverse=reverse)
-    first_zero = is_zero & tf.equal(zeros_so_far, 1)
-    patched = tf.where(first_zero, tf.constant(1, x.dtype), x)
-    at_zero = _sum_the_other_way(op, grad * tf.math.cumprod(patched, axis, exclusive, reverse))
-    elsewhere = tf.math.divide_no_nan(_sum_the_other_way(op, grad * op.outputs[0]), x)
-    return [tf.where(first_zero, at_zero, elsewhere), None]
+    is_zero = tf.cast(tf.equal(x, 0), tf.int32)
+    which_zero = is_zero * tf.cumsum(is_zero, axis, reverse=reverse)
+    result = tf.math.divide_no_nan(_sum_the_other_way(op, grad * op.outputs[0]), x)
+    for nth in (1, 2):
+        here = tf.equal(which_zero, nth)
+        patched = tf.where(here, tf.constant(1, x.dtype), x)
+        products = tf.math.cumprod(patched, axis, exclusive, reverse)
+        result = tf.where(here, _sum_the_other_way(op, grad * products), result)
+    return [result, None]
 
 
 def _sum_the_other_way(op: Op, x: Tensor) -> Tensor:

@@ -34,13 +34,19 @@ def segment_extreme(op: Op, grad: Tensor) -> Grads:
 
 @rule("UnsortedSegmentProd")
 def unsorted_segment_prod(op: Op, grad: Tensor) -> Grads:
-    """A member's slope is the product divided by it; a lone zero's, the product of the rest."""
+    """A member's slope is the product divided by it; a zero's, the product of the rest."""
     x, ids, count = op.inputs
     is_zero = tf.equal(x, 0)
     nonzero = tf.where(is_zero, tf.constant(1, x.dtype), x)
-    zeros = tf.math.unsorted_segment_sum(tf.cast(is_zero, tf.int32), ids, count)
-    rest = masked(tf.equal(zeros, 1), tf.math.unsorted_segment_prod(nonzero, ids, count))
-    at_zero = _for_each_member(grad * rest, ids)
+    zeros = _for_each_member(
+        tf.math.unsorted_segment_sum(tf.cast(is_zero, tf.int32), ids, count), ids
+    )
+    # Of two zeros, each is a factor of the other's slope. Only a second derivative can tell.
+    other_zero = (
+        _for_each_member(tf.math.unsorted_segment_sum(masked(is_zero, x), ids, count), ids) - x
+    )
+    rest = _for_each_member(grad * tf.math.unsorted_segment_prod(nonzero, ids, count), ids)
+    at_zero = tf.where(tf.equal(zeros, 1), rest, masked(tf.equal(zeros, 2), rest * other_zero))
     elsewhere = _for_each_member(grad * op.outputs[0], ids) / nonzero
     return [tf.where(is_zero, at_zero, elsewhere), None, None]
 

@@ -18,7 +18,7 @@ from gradients.rules.support import (
 
 
 @rule(
-    *("Identity", "Snapshot", "EnsureShape", "PlaceholderWithDefault", "ReadVariableOp"),
+    *("Identity", "EnsureShape", "PlaceholderWithDefault", "ReadVariableOp"),
     handles_complex=True,
     handles_sparse=True,
 )
@@ -42,9 +42,10 @@ def cast(op: Op, grad: Any) -> Grads:
     source, target = op.inputs[0].dtype, op.outputs[0].dtype
     if not all(dtype.is_floating or dtype.is_complex for dtype in (source, target)):
         return [None]
-    if target.is_complex and not source.is_complex:
-        grad = tf.math.real(tf.convert_to_tensor(grad))
-    return [tf.cast(grad, source)]
+    if isinstance(grad, tf.IndexedSlices):
+        values = tf.raw_ops.Cast(x=grad.values, DstT=source)
+        return [tf.IndexedSlices(values, grad.indices, grad.dense_shape)]
+    return [tf.raw_ops.Cast(x=grad, DstT=source)]
 
 
 @rule("Reshape", "ExpandDims", "Squeeze", handles_complex=True)

@@ -34,7 +34,8 @@ def concat(op: Op, grad: Any) -> Grads:
         axis = axis if axis >= 0 else axis + rank
         if isinstance(grad, tf.IndexedSlices):
             return [*_split_sparse(grad, parts, axis), None]
-        if all(wanted(op, index) for index in range(len(parts))):
+        sizes_known = all(part.shape.rank and part.shape[axis] is not None for part in parts)
+        if sizes_known and all(wanted(op, index) for index in range(len(parts))):
             return [*_split_like(grad, parts, axis), None]
     grad, shapes = dense(grad), tf.shape_n(parts)
     axis = tf.cast(given_axis, tf.int32) % rank_of(grad) if axis is None or axis < 0 else axis

@@ -149,9 +149,10 @@ def unbroadcast(grad: Any, operands: Sequence[Tensor], index: int, core_rank: in
     if own is None or axes is None:
         # In the op's own order, so that both gradients share one computation of the axes.
         pair, side = (operands, index) if len(operands) == 2 else ((x, grad), 0)
-        first, second = (tf.shape(t)[:-core_rank] if core_rank else tf.shape(t) for t in pair)
+        shapes = [tf.shape(operand) for operand in pair]
+        first, second = (shape[:-core_rank] if core_rank else shape for shape in shapes)
         found = tf.raw_ops.BroadcastGradientArgs(s0=first, s1=second)[side]
-        return tf.reshape(tf.raw_ops.Sum(input=grad, axis=found), tf.shape(x))
+        return tf.reshape(tf.raw_ops.Sum(input=grad, axis=found), shapes[side])
     added = max(len(dims or ()) for dims in others) - len(own)
     if len(axes) == added:
         return tf.raw_ops.Sum(input=grad, axis=axes)

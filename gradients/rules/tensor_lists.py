@@ -73,10 +73,9 @@ def pop(op: Op, rest_grad: Tensor | None, item_grad: Tensor | None) -> Grads:
 @rule("TensorListGather", handles_complex=True)
 def gather(op: Op, grad: Tensor) -> Grads:
     items, indices, _ = op.inputs
-    # Scattering overwrites, so first give each repeat of an index the sum of them all.
-    length = tf.raw_ops.TensorListLength(input_handle=items)
-    sums = tf.gather(tf.math.unsorted_segment_sum(grad, indices, length), indices)
-    return [_scatter(_blank_like(items, grad.dtype), sums, indices), None, None]
+    places, slots = tf.unique(indices)  # scattering overwrites, so sum the repeats first
+    sums = tf.math.unsorted_segment_sum(grad, slots, tf.size(places))
+    return [_scatter(_blank_like(items, grad.dtype), sums, places), None, None]
 
 
 @rule("TensorListScatterV2", handles_complex=True)
