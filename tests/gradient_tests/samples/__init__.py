@@ -1,0 +1,41 @@
+"""The one table of samples behind every test of the built-in rules, a file to a family."""
+
+from tests.gradient_tests.samples import (
+    activations,
+    arithmetic,
+    complex_numbers,
+    contractions,
+    convolutions,
+    elementary,
+    gathering,
+    linear_algebra,
+    normalization,
+    pooling,
+    recurrent,
+    reductions,
+    resizing,
+    segments,
+    shapes,
+    slicing,
+    tensor_lists,
+)
+
+SAMPLES = [
+    *activations.SAMPLES,
+    *arithmetic.SAMPLES,
+    *complex_numbers.SAMPLES,
+    *contractions.SAMPLES,
+    *convolutions.SAMPLES,
+    *elementary.SAMPLES,
+    *gathering.SAMPLES,
+    *linear_algebra.SAMPLES,
+    *normalization.SAMPLES,
+    *pooling.SAMPLES,
+    *recurrent.SAMPLES,
+    *reductions.SAMPLES,
+    *resizing.SAMPLES,
+    *segments.SAMPLES,
+    *shapes.SAMPLES,
+    *slicing.SAMPLES,
+    *tensor_lists.SAMPLES,
+]
