@@ -5,7 +5,7 @@ What this package does not change is Keras's own object.
 
 from typing import Any
 
-from keras_compat import _keras, applications, layers, models, ops, saving
+from keras_compat import _keras, applications, callbacks, layers, models, ops, saving
 from keras_compat.adoption import adopt
 from keras_compat.models import Model, Sequential
 from keras_compat.namespace import mirror as _mirror
@@ -16,6 +16,7 @@ __all__ = [
     "Sequential",
     "adopt",
     "applications",
+    "callbacks",
     "layers",
     "load_model",
     "models",

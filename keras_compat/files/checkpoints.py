@@ -1,0 +1,186 @@
+"""Keras's checkpoint callbacks, with writes that a kill cannot tear and an exact resume."""
+
+import contextlib
+import os
+import shutil
+import warnings
+from pathlib import Path
+from typing import Any
+
+import h5py
+import keras
+
+from keras_compat import _keras
+from keras_compat._keras import Model
+from keras_compat.files import atomic, layer_lists, seeds, weights, writing
+
+Logs = dict[str, Any] | None
+
+_PROGRESS = "keras_compat_progress"
+# A backup is the caller's own file, of a model that fits in memory.
+_ANY_SIZE = 2**62
+
+
+class ModelCheckpoint(keras.callbacks.ModelCheckpoint):  # type: ignore[misc]
+    __doc__ = keras.callbacks.ModelCheckpoint.__doc__
+
+    @property
+    def model(self) -> Model:
+        model = super().model
+        return model if model is None or "save" in vars(model) else _SavingAtomically(model)
+
+
+class _SavingAtomically:
+    """Stands for a model that is not adopted, and that the callback should not change."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def __getattr__(self, name: str) -> Any:
+        if name in writing.MODEL_METHODS:
+            return writing.MODEL_METHODS[name].__get__(self._model)
+        return getattr(self._model, name)
+
+
+class BackupAndRestore(keras.callbacks.BackupAndRestore):  # type: ignore[misc]
+    """Backs a fit up as it runs, and resumes it when the same fit is started again.
+
+    One file holds the weights, the optimizer, the random streams and the position, so that they
+    cannot disagree.
+
+    Args:
+        backup_dir: A folder that no other fit uses.
+        save_freq: `"epoch"`, or the number of batches between backups.
+        double_checkpoint: Whether to keep the backup before the last, for when that is damaged.
+        delete_checkpoint: Whether to delete the backup when the fit ends.
+    """
+
+    def __init__(
+        self,
+        backup_dir: str | os.PathLike[str],
+        save_freq: str | int = "epoch",
+        double_checkpoint: bool = False,
+        delete_checkpoint: bool = True,
+    ) -> None:
+        super().__init__(backup_dir, save_freq, double_checkpoint, delete_checkpoint)
+        self._is_remote = not writing.is_local(backup_dir)
+        self._latest = Path(backup_dir, "latest.weights.h5")
+        self._previous = Path(backup_dir, "previous.weights.h5")
+        self._epoch = self._batches_done = self._batches_unsaved = 0
+
+    def on_train_begin(self, logs: Logs = None) -> None:
+        if self._is_remote:
+            super().on_train_begin(logs)
+            return
+        if not self.model.built:
+            raise ValueError(
+                f"{self.model.name} is not built, so a backup could not be restored into it. "
+                "Give it an Input, or call it before the fit."
+            )
+        self._batches_done = self._batches_unsaved = 0
+        if not self._latest.exists():
+            return
+        if self.model.optimizer is not None and not self.model.optimizer.built:
+            self.model.optimizer.build(self.model.trainable_variables)
+        try:
+            self._resume(self._latest)
+        except ValueError as error:
+            if not self._previous.exists():
+                raise
+            warnings.warn(f"{error} Resuming from {self._previous}.", stacklevel=2)
+            self._resume(self._previous)
+            self._latest.unlink()  # else it would become the next fallback
+
+    def on_epoch_begin(self, epoch: int, logs: Logs = None) -> None:
+        _keras.start_fit_at(self.model, None)  # else the model's next fit would start there too
+        self._epoch = epoch
+
+    def on_train_batch_end(self, batch: int, logs: Logs = None) -> None:
+        if self._is_remote:
+            super().on_train_batch_end(batch, logs)
+        elif self.save_freq != "epoch" and batch >= self._batches_done:
+            self._batches_unsaved += batch + 1 - self._batches_done
+            self._batches_done = batch + 1
+            if self._batches_unsaved >= self.save_freq:
+                self._back_up(self._epoch, self._batches_done)
+
+    def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
+        self._batches_done = 0
+        if self._is_remote:
+            super().on_epoch_end(epoch, logs)
+        elif self.save_freq == "epoch":
+            self._back_up(epoch + 1, 0)
+
+    def on_train_end(self, logs: Logs = None) -> None:
+        _keras.start_fit_at(self.model, None)
+        if self._is_remote:
+            super().on_train_end(logs)
+        elif self.delete_checkpoint:
+            self._previous.unlink(missing_ok=True)
+            self._latest.unlink(missing_ok=True)
+            for left_by_a_kill in self._latest.parent.glob(f"{atomic.SCRATCH_PREFIX}*"):
+                shutil.rmtree(left_by_a_kill, ignore_errors=True)
+            with contextlib.suppress(OSError):  # the folder stays if it holds other files
+                self._latest.parent.rmdir()
+
+    def _back_up(self, epoch: int, batches: int) -> None:
+        self._latest.parent.mkdir(parents=True, exist_ok=True)
+        if self.double_checkpoint and self._latest.exists():
+            with atomic.replacing(self._previous) as scratch:
+                atomic.duplicate(self._latest, scratch)
+        with atomic.replacing(self._latest) as scratch:
+            keras.saving.save_weights(self.model, scratch)
+            seeds.record(self.model, scratch)
+            with h5py.File(scratch, "r+") as file:
+                progress = file.create_group(_PROGRESS)
+                progress.attrs.update(epoch=epoch, batches=batches)
+                for index, variable in enumerate(self.model.metrics_variables):
+                    progress[str(index)] = variable.numpy()
+        self._batches_unsaved = 0
+
+    def _resume(self, path: Path) -> None:
+        weights.load_weights(self.model, path, max_bytes=_ANY_SIZE)
+        with h5py.File(path, "r") as file:
+            if _PROGRESS not in file:
+                raise ValueError(
+                    f"Another callback wrote {path}, so the fit cannot resume from it."
+                )
+            progress = file[_PROGRESS]
+            epoch, batches = int(progress.attrs["epoch"]), int(progress.attrs["batches"])
+            metrics = [progress[str(index)][()] for index in range(len(progress))]
+        _keras.start_fit_at(self.model, epoch)
+        if batches:
+            self._batches_done = batches
+            self._pass_over(batches, metrics)
+
+    def _pass_over(self, batches: int, metrics: list[Any]) -> None:
+        """`fit` can only start an epoch at its beginning, so the trained batches are drawn idly."""
+        model, train = self.model, self.model.train_function
+        trained = [*model.variables, *(model.optimizer.variables if model.optimizer else [])]
+        state = [variable.numpy() for variable in trained]
+        history, remaining, logs = model.history, batches, None
+
+        def restore() -> None:
+            layer_lists.assign(trained, state, "The model")
+            if len(metrics) == len(model.metrics_variables):
+                layer_lists.assign(model.metrics_variables, metrics, "The metrics")
+
+        def draw_without_training(iterator: Any) -> Any:
+            nonlocal remaining, logs
+            if model.history is not history:  # that fit ended early, and this is another
+                model.train_function = train
+                return train(iterator)
+            if logs is None:
+                # One real step, undone, builds the metrics and gives other callbacks their logs.
+                logs = train(iterator)
+                restore()
+            else:
+                for _ in range(model.steps_per_execution):
+                    next(iterator, None)
+            remaining -= model.steps_per_execution
+            if remaining <= 0:
+                model.train_function = train
+                restore()  # a scheduler has seen these batches twice, and may have changed the rate
+            return logs
+
+        model.train_function = draw_without_training
