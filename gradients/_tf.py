@@ -1,6 +1,7 @@
 """Every private name of TensorFlow that this package uses. A test fails when one moves."""
 
 import contextlib
+import inspect
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from types import CodeType
@@ -24,6 +25,7 @@ from tensorflow.python.ops import (
     handle_data_util,
     while_v2,
 )
+from tensorflow.python.ops import custom_gradient as custom_gradient_module
 from tensorflow.python.ops.resource_variable_ops import ResourceVariable
 
 Tensor: TypeAlias = Any
@@ -66,6 +68,32 @@ def has_custom_gradient(op: Op) -> bool:
 
 def custom_gradient(op: Op) -> Callable[..., Any] | None:
     return tensorflow_rule(op.get_attr("_gradient_op_type").decode())
+
+
+# TensorFlow wraps these ops in a tf.custom_gradient of its own, which would hide a user's rule.
+WRAPPED_OPS = {"_tanh_float64": "Tanh", "swish_impl": "Sigmoid"}
+
+
+def op_wrapped_by(op: Op) -> str | None:
+    """For a traced custom gradient: the op inside it, if it is one of TensorFlow's wrappers."""
+    backward: Any = custom_gradient(op)
+    for name in ("tape_grad_fn", "grad_fn"):
+        if not inspect.isfunction(backward):
+            return None
+        backward = inspect.getclosurevars(backward).nonlocals.get(name)
+    return _wrapped_op(backward)
+
+
+def op_being_wrapped() -> str | None:
+    """The same, for the custom gradient that eager code is applying on this thread."""
+    variables = next(_locals_of(custom_gradient_module._eager_mode_decorator.__code__), {})
+    return _wrapped_op(variables.get("grad_fn"))
+
+
+def _wrapped_op(backward: Any) -> str | None:
+    if not (getattr(backward, "__module__", None) or "").startswith("tensorflow."):
+        return None
+    return next((op for name, op in WRAPPED_OPS.items() if name in backward.__qualname__), None)
 
 
 def swap_rule(op: Op, rule: Callable[..., Any] | None) -> Callable[..., Any] | None:

@@ -124,7 +124,21 @@ def _after_fast_op(
         for variable, value in _tf.variables_read_in_passing(inputs):
             read = _entry("ReadVariableOp", [variable.handle], ("dtype", value.dtype), [value])
             _tf.record_operation(*read)
-        _tf.record_operation(*_entry(op_type, inputs, attrs, outputs))
+        record = _entry(op_type, inputs, attrs, outputs)
+        _tf.record_operation(*record)
+        if op_type == "Identity" and _ends_a_wrapper_that_hides_a_rule():
+            _record_later(record)
+
+
+def _ends_a_wrapper_that_hides_a_rule() -> bool:
+    """A custom gradient is recorded on an Identity, and so gives way to a later entry for it."""
+    is_possible = any(map(registry.is_users, _tf.WRAPPED_OPS.values()))
+    return is_possible and registry.is_users(_tf.op_being_wrapped())
+
+
+def _record_later(record: Record) -> None:
+    for recorder in _thread.recorders:
+        recorder.waiting.append(record)
 
 
 def _run_slow_op(op_type: Any, num_outputs: int, inputs: Any, attrs: Any, **rest: Any) -> Any:
@@ -137,9 +151,7 @@ def _run_slow_op(op_type: Any, num_outputs: int, inputs: Any, attrs: Any, **rest
             return _run_function(call, inputs)
     outputs = _hooks.plain_executor(op_type, num_outputs, inputs, attrs, **rest)
     if outputs and _tf.should_record(inputs):
-        record = _entry(name, inputs, attrs or (), outputs)
-        for recorder in _thread.recorders:
-            recorder.waiting.append(record)
+        _record_later(_entry(name, inputs, attrs or (), outputs))
     return outputs
 
 
@@ -153,8 +165,7 @@ def _run_function(call: eager_functions.RecordedCall, inputs: Any) -> list[Tenso
     # TensorFlow now records its own gradient for these aliases. Stock tapes keep that one.
     aliases = [tf.identity(result) for result in results]
     for alias, result in zip(aliases[: call.own_outputs], results, strict=False):
-        for recorder in _thread.recorders:
-            recorder.waiting.append(("Identity", [alias], [result], lambda grad: [grad]))
+        _record_later(("Identity", [alias], [result], lambda grad: [grad]))
     return aliases
 
 

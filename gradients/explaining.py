@@ -53,7 +53,8 @@ def explain(f: Callable[..., Any], *inputs: Any) -> Explanation:
     def listen(op: Op, entry: Entry) -> Entry:
         custom = _tf.has_custom_gradient(op)
         rule = "custom_gradient" if custom else registry.rule_name(entry.rule)
-        steps.append(Step(op.type, op.name, "user" if custom else entry.source, rule))
+        source = "user" if custom and not _tf.op_wrapped_by(op) else entry.source
+        steps.append(Step(op.type, op.name, source, rule))
         return Entry(_zeros, "none") if entry.rule is registry.missing else entry
 
     def backward(*values: Any) -> None:

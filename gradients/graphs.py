@@ -32,6 +32,8 @@ def governed(ops: Iterable[Op], rule: Rule) -> Iterator[None]:
 
 def differentiate(op: Op, *grads: Any) -> Any:
     if _tf.has_custom_gradient(op):
+        if registry.is_users(_tf.op_wrapped_by(op), registry.scopes_of(op)):
+            return [grads[0], *[None] * (len(grads) - 1)]  # on to the ops inside the wrapper
         return _custom(op, grads)
     if through := CONTAINERS.get(op.type):
         with registry.inheriting(registry.scopes_of(op)):

@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
 
 import tensorflow as tf
 
@@ -25,6 +25,8 @@ SCOPES_ATTR = "_gradient_rule_scopes"
 
 class MissingRuleError(LookupError):
     """An op on the backward path has no rule anywhere."""
+
+    ag_pass_through = True  # or autograph would replace it with an error of its own
 
     @classmethod
     def for_op(cls, op_type: str) -> "MissingRuleError":
@@ -57,7 +59,7 @@ class Scope:
     """One override. Of two scopes that name an op, the younger wins."""
 
     _serials = itertools.count()
-    by_tag: "weakref.WeakValueDictionary[str, Scope]" = weakref.WeakValueDictionary()
+    by_tag: ClassVar["weakref.WeakValueDictionary[str, Scope]"] = weakref.WeakValueDictionary()
 
     def __init__(self, rules: Mapping[str, Rule]) -> None:
         if not isinstance(rules, Mapping):
@@ -167,6 +169,10 @@ def resolve(op_type: str, recorded_in: tuple[Scope, ...] = ()) -> Entry:
     if scopes := [s for s in (*recorded_in, *_scopes.get()) if op_type in s.rules]:
         return Entry(max(scopes, key=lambda scope: scope.serial).rules[op_type], "user")
     return _table.get(op_type) or tensorflow_entry(op_type)
+
+
+def is_users(op_type: str | None, recorded_in: tuple[Scope, ...] = ()) -> bool:
+    return op_type is not None and resolve(op_type, recorded_in).source == "user"
 
 
 def tensorflow_entry(op_type: str) -> Entry:

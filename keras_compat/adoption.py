@@ -43,7 +43,7 @@ def _take_over(model: Model) -> None:
     }
     for name, method in methods.items():
         # A method that the user put on this very instance stays theirs.
-        vars(model).setdefault(name, MethodType(method, model))
+        model.__dict__.setdefault(name, MethodType(method, model))
 
 
 def _adopting_first(make_function: Callable[..., Any]) -> Callable[..., Any]:

@@ -18,4 +18,4 @@ def lower(layer: Layer) -> None:
     """Replace the layer's `call`, unless a subclass or the user has already done so."""
     for layer_class, call in LOWERINGS.items():
         if type(layer).call is layer_class.call:  # type: ignore[attr-defined]
-            vars(layer).setdefault("call", MethodType(call, layer))
+            layer.__dict__.setdefault("call", MethodType(call, layer))

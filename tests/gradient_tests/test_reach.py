@@ -258,3 +258,16 @@ def test_a_rule_for_reading_a_variable_applies(mode, read):
 
     with gradients.override({"ReadVariableOp": lambda op, grad: [5 * grad]}):
         close((tf.function(run) if mode == "traced" else run)(), 10.0)
+
+
+@pytest.mark.parametrize("mode", ["eager", "traced"])
+@pytest.mark.parametrize("wrap", [lambda f: f, tf.function], ids=["inline", "nested"])
+def test_tensorflows_own_custom_gradients_step_aside_for_a_rule(mode, wrap):
+    x = tf.cast(X, tf.float64)
+    tanh = runner(mode, gradients.GradientTape, wrap(lambda x: tf.tanh(x)))
+    silu = runner(mode, gradients.GradientTape, wrap(lambda x: tf.nn.silu(x)))
+    plain = gradient(tf.GradientTape, tf.tanh, x)
+    close(tanh(x), plain)
+    with gradients.override({"Tanh": tripled_tanh, "Sigmoid": lambda op, grad: [0 * grad]}):
+        close(tanh(x), 3 * plain)
+        close(silu(x), tf.sigmoid(x))

@@ -1,0 +1,6 @@
+"""The bridge between .NET and Keras: NDArray, the functions that C# calls, and the tools."""
+
+from bridge.hosting import load_assembly
+from bridge.ndarray import NDArray
+
+__all__ = ["NDArray", "load_assembly"]

@@ -1,0 +1,55 @@
+"""Describes a Python exception for .NET, cause first."""
+
+import re
+import traceback
+from types import TracebackType
+
+import tensorflow as tf
+
+
+class StateError(RuntimeError):
+    """The call is fine, but not now."""
+
+
+_KINDS: list[tuple[str, tuple[type[BaseException], ...]]] = [
+    ("state", (StateError,)),
+    ("missing file", (FileNotFoundError,)),
+    ("permission", (PermissionError,)),
+    ("io", (OSError,)),
+    ("argument", (ValueError, TypeError, IndexError, tf.errors.InvalidArgumentError)),
+]
+_NOISE = re.compile(
+    r"\x1b\[\d+m"  # terminal styles
+    r"|\{\{function_node [^}]*\}\} "
+    r"|\n\s*\[\[.*\]\].*"  # the path to a node
+    r"| name: *$"
+    r"|^(Graph execution error:|Detected at node .*|in user code:|<stack traces unavailable>)$"
+    r"|^ +File \".*(\n {8}.*)?",
+    re.MULTILINE,
+)
+_WRAPPER = re.compile(r"\s*(Exception encountered when calling .*)\n")
+
+
+def describe(error: BaseException, frames: TracebackType | None) -> tuple[str, str, str, str, int]:
+    """Its kind, message, class name and traceback, and the number of the C# exception behind it."""
+    kind = next((kind for kind, types in _KINDS if isinstance(error, types)), "other")
+    report = "".join(traceback.format_exception(type(error), error, frames))
+    numbers = re.findall(r"\[\.NET error (\d+)\]", report)
+    number = int(numbers[-1]) if numbers else 0
+    return kind, _printable(_cause_first(error)), type(error).__name__, _printable(report), number
+
+
+def _cause_first(error: BaseException) -> str:
+    text = _NOISE.sub("", str(error))
+    places = []
+    while wrapper := _WRAPPER.match(text):
+        places.append(wrapper[1])
+        text = text[wrapper.end() :]
+    cause, _, details = text.strip().partition("\n\nArguments received")
+    details = f"Arguments received{details}" if details else ""
+    message = "\n".join([cause or type(error).__name__, *reversed(places), details])
+    return re.sub(r"\n\s*\n", "\n", message).strip()
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,172 @@
+"""Building, calling, fitting and running layers and models."""
+
+import contextlib
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+import keras_compat as kc
+from bridge.calls import structures, tensors
+from bridge.calls.exclusion import exclusive
+from keras_compat._keras import Layer, Model
+
+_DEFAULT_BATCH_SIZE = 32
+
+
+def functional(inputs: Any, outputs: Any, name: str | None) -> Model:
+    return kc.Model(_unwrapped(inputs), _unwrapped(outputs), name=name)
+
+
+def sequential(layers: list[Any], name: str | None) -> Model:
+    return kc.Sequential(layers, name=name)
+
+
+def clone(model: Model, custom_objects: dict[str, Any] | None) -> Model:
+    with keras.saving.custom_object_scope(custom_objects or {}):
+        return kc.models.clone_model(model)
+
+
+def exclusively(target: Any, method: str, /, *args: Any, **kwargs: Any) -> Any:
+    with exclusive(target):
+        return getattr(target, method)(*args, **kwargs)
+
+
+def apply(layer: Layer, /, *inputs: Any, **options: Any) -> Any:
+    values = [keras.tree.map_structure(tensors.as_tensor, value) for value in inputs]
+    if isinstance(layer, keras.Model):
+        values = [structures.as_inputs(layer, values[0])]
+    with _while_building(layer):
+        return layer(*values, **options)
+
+
+def build(layer: Layer, shapes: list[tuple[int | None, ...]]) -> None:
+    with exclusive(layer):
+        if not layer.built:
+            layer.build(_unwrapped(shapes))
+            if hasattr(layer, "build_parts"):
+                layer.build_parts(_unwrapped(shapes))
+
+
+def set_weights(layer: Layer, values: list[Any]) -> None:
+    with exclusive(layer):
+        weights = layer.weights
+        if len(values) != len(weights):
+            raise ValueError(f"{layer.name} has {len(weights)} weights. Received {len(values)}.")
+        for weight, value in zip(weights, values, strict=True):
+            if tuple(weight.shape) != tuple(value.shape) or tf.is_tensor(value):
+                raise ValueError(
+                    f"{weight.path} takes numbers of shape {tuple(weight.shape)}. "
+                    f"Received {tf.as_dtype(value.dtype).name} of shape {tuple(value.shape)}."
+                )
+        layer.set_weights(values)
+
+
+def summary(model: Model, **options: Any) -> str:
+    parts: list[str] = []
+    model.summary(print_fn=lambda text, **_: parts.append(text), **options)
+    return "\n".join(parts).rstrip()
+
+
+def fit(
+    model: Model, watch: Callable[[], None], x: Any, y: Any, **options: Any
+) -> tuple[list[int], dict[str, list[float]]]:
+    if validation := options.get("validation_data"):
+        options["validation_data"] = _examples(model, *validation)
+    x, y, options["sample_weight"] = _examples(model, x, y, options.get("sample_weight"))
+    with exclusive(model, "fitted"):
+        history = model.fit(x, y, **_with_defaults(options, watch))
+    by_name: dict[str, list[float]] = {}
+    for name, values in history.history.items():
+        for value in values:
+            for flat_name, number in flatten_logs({name: value}).items():
+                by_name.setdefault(flat_name, []).append(number)
+    return history.epoch, by_name
+
+
+def evaluate(model: Model, watch: Callable[[], None], x: Any, y: Any, **options: Any) -> Any:
+    x, y, options["sample_weight"] = _examples(model, x, y, options.get("sample_weight"))
+    with exclusive(model, "evaluated" if "callbacks" in options else None):
+        return model.evaluate(x, y, return_dict=True, **_with_defaults(options, watch))
+
+
+def on_batch(model: Model, method: str, x: Any, y: Any, **options: Any) -> Any:
+    x, y, options["sample_weight"] = _examples(model, x, y, options.get("sample_weight"))
+    return exclusively(model, method, x, y, return_dict=True, **options)
+
+
+def predict(
+    model: Model, watch: Callable[[], None], x: Any, **options: Any
+) -> list[tuple[str, Any]]:
+    x = structures.as_inputs(model, x)
+    rows = _row_count(x)
+    is_one_batch = rows <= options.get("batch_size", _DEFAULT_BATCH_SIZE)
+    with _while_building(model):
+        if is_one_batch and not any(map(options.get, ("verbose", "steps", "callbacks"))):
+            outputs = model.predict_on_batch(x)  # `predict` spends most of its time setting up
+        else:
+            outputs = model.predict(x, **_with_defaults({"verbose": 0, **options}, watch))
+    return structures.named_outputs(model, outputs)
+
+
+def flatten_logs(logs: dict[str, Any]) -> dict[str, float]:
+    flat: dict[str, float] = {}
+    for name, value in logs.items():
+        array = np.asarray(value)
+        if array.dtype.kind not in "biuf":  # such as the outputs that a predict hook receives
+            continue
+        if array.size == 1:
+            flat[name] = float(array.item())
+        elif name != "outputs":
+            flat.update((f"{name}_{i}", float(number)) for i, number in enumerate(array.flat))
+    return flat
+
+
+class _Watcher(keras.callbacks.Callback):  # type: ignore[misc]
+    """Lets .NET cancel, or stop the thread at exit, before each batch."""
+
+    def __init__(self, watch: Callable[[], None]) -> None:
+        super().__init__()
+        self._watch = watch
+
+    def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+        self._watch()
+
+    on_test_batch_begin = on_predict_batch_begin = on_train_batch_begin
+
+
+def _with_defaults(options: dict[str, Any], watch: Callable[[], None]) -> dict[str, Any]:
+    # A progress bar redraws itself, which in a file or a log is a line for every redraw.
+    verbose = "auto" if sys.stdout and sys.stdout.isatty() else 2
+    callbacks = [_Watcher(watch), *options.get("callbacks", [])]
+    return {"verbose": verbose, **options, "callbacks": callbacks}
+
+
+def _examples(model: Model, x: Any, y: Any, weights: Any = None) -> tuple[Any, Any, Any]:
+    x = structures.as_inputs(model, x)
+    if _row_count(x) == 0:
+        raise ValueError("There are no examples: the first axis of x has length 0.")
+    if isinstance(weights, dict | list):
+        weights = structures.as_targets(model, weights)
+    return x, structures.as_targets(model, y), weights
+
+
+def _row_count(x: Any) -> int:
+    shapes = [tuple(tensors.as_tensor(value).shape) for value in keras.tree.flatten(x)]
+    if () in shapes or len({shape[0] for shape in shapes}) != 1:
+        raise ValueError(
+            f"Expected inputs whose first axis counts the examples. Received: {shapes}"
+        )
+    return int(shapes[0][0])
+
+
+def _while_building(layer: Layer) -> contextlib.AbstractContextManager[None]:
+    """Two threads must not both make a layer's weights."""
+    return contextlib.nullcontext() if layer.built else exclusive(layer)
+
+
+def _unwrapped(values: Any) -> Any:
+    return values[0] if isinstance(values, list) and len(values) == 1 else values

@@ -1,0 +1,59 @@
+"""C# gives arrays by position or by name. A Keras model wants its own structure."""
+
+from typing import Any
+
+import keras
+
+from bridge import _private
+
+
+def input_names(model: Any) -> list[str] | None:
+    structure = _private.input_structure(model)
+    if isinstance(structure, dict):
+        return sorted(structure)
+    return None if structure is None else [tensor.name for tensor in keras.tree.flatten(structure)]
+
+
+def output_names(model: Any) -> list[str] | None:
+    structure = _private.output_structure(model)
+    if isinstance(structure, dict):
+        return sorted(structure)
+    return None if structure is None else getattr(model, "output_names", None) or ["output"]
+
+
+def as_inputs(model: Any, values: Any) -> Any:
+    return _arrange(values, _private.input_structure(model), input_names(model), "input", model)
+
+
+def as_targets(model: Any, values: Any) -> Any:
+    return _arrange(values, _private.output_structure(model), output_names(model), "output", model)
+
+
+def named_outputs(model: Any, outputs: Any) -> list[tuple[str, Any]]:
+    if isinstance(outputs, dict):
+        return sorted(outputs.items())
+    flat = keras.tree.flatten(outputs)
+    names = output_names(model) or []
+    if len(names) != len(flat):
+        names = [f"output_{position}" for position in range(len(flat))]
+    return list(zip(names, flat, strict=True))
+
+
+def _arrange(values: Any, structure: Any, names: list[str] | None, role: str, model: Any) -> Any:
+    if values is None or names is None:
+        return values[0] if isinstance(values, list) and len(values) == 1 else values
+    if isinstance(values, dict):
+        problems = [f"{role} {name!r} is missing" for name in names if name not in values]
+        problems += [f"there is no {role} {name!r}" for name in values if name not in names]
+        if problems:
+            raise ValueError(f"For {model.name}, {' and '.join(problems)}. Expected: {names}.")
+        values = [values[name] for name in names]
+    flat = values if isinstance(values, list) else [values]
+    if len(flat) == len(names):
+        return keras.tree.pack_sequence_as(structure, flat)
+    if role == "output":  # an output need not have a loss
+        return values
+    raise ValueError(
+        f"{model.name} has {len(names)} input(s), {names}, but received {len(flat)}."
+        + (f" Missing: {names[len(flat) :]}." if len(flat) < len(names) else "")
+    )

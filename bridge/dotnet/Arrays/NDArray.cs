@@ -1,0 +1,203 @@
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+
+namespace KerasCompat;
+
+/// <summary>
+/// An n-dimensional array in .NET's own memory: it needs neither Python nor disposal. It is a
+/// container; arithmetic belongs to <see cref="Tensor"/>, to which it converts.
+/// </summary>
+public sealed partial class NDArray
+{
+    internal NDArray(DType dtype, Array storage, Layout layout) => (DType, Storage, Layout) = (dtype, storage, layout);
+
+    /// <summary>The type of the elements.</summary>
+    public DType DType { get; }
+
+    /// <summary>The length of each axis.</summary>
+    public Shape Shape => field ??= new(Layout.Dimensions);
+
+    /// <summary>The number of axes.</summary>
+    public int Rank => Layout.Rank;
+
+    /// <summary>The number of elements.</summary>
+    public int Size => Layout.Size;
+
+    internal Array Storage { get; }
+
+    internal Layout Layout { get; }
+
+    /// <summary>A copy of the values, in row-major order. One length may be -1; no shape means one axis.</summary>
+    public static NDArray From<T>(T[] values, params ReadOnlySpan<int> shape)
+    {
+        ArgumentNullException.ThrowIfNull(values);
+        return From(new ReadOnlySpan<T>(values), shape);
+    }
+
+    /// <inheritdoc cref="From{T}(T[], ReadOnlySpan{int})"/>
+    public static NDArray From<T>(ReadOnlySpan<T> values, params ReadOnlySpan<int> shape) =>
+        Over(DType.Of<T>(), values.ToArray(), shape.IsEmpty ? [values.Length] : Layout.Fit(shape, values.Length));
+
+    /// <summary>A copy of the values, in row-major order.</summary>
+    public static NDArray From<T>(ReadOnlySpan<T> values, Shape shape) =>
+        Over(DType.Of<T>(), values.ToArray(), Layout.Fit(shape.ToArray(), values.Length));
+
+    /// <summary>A copy of a jagged array whose rows are equally long.</summary>
+    public static NDArray From<T>(T[][] rows) => Stack(DType.Of<T>(), rows, row => From(row), 2);
+
+    /// <inheritdoc cref="From{T}(T[][])"/>
+    public static NDArray From<T>(T[][][] rows) => Stack(DType.Of<T>(), rows, From, 3);
+
+    /// <summary>A copy of a rectangular array of any rank, such as <c>float[,]</c>.</summary>
+    public static NDArray From(Array rectangular)
+    {
+        ArgumentNullException.ThrowIfNull(rectangular);
+        DType dtype = DType.Of(rectangular.GetType().GetElementType()!);
+        Array storage = dtype.Elements.Allocate(rectangular.Length);
+        CopyFlat(dtype, rectangular, storage);
+        return Over(dtype, storage, [.. Enumerable.Range(0, rectangular.Rank).Select(rectangular.GetLength)]);
+    }
+
+    /// <summary>An array with no axes and one element.</summary>
+    public static NDArray Scalar<T>(T value) => Over(DType.Of<T>(), new[] { value }, []);
+
+    /// <summary>Zeros, float32 unless told otherwise. Strings are empty and bools false.</summary>
+    public static NDArray Zeros(Shape shape, DType? dtype = null)
+    {
+        dtype ??= DType.Float32;
+        Layout layout = Layout.RowMajor(shape.ToArray());
+        return new(dtype, dtype.Elements.Allocate(layout.Size), layout);
+    }
+
+    /// <summary>An array of one value.</summary>
+    public static NDArray Full<T>(Shape shape, T value)
+    {
+        NDArray array = Zeros(shape, DType.Of<T>());
+        array.CopyFrom(Scalar(value));
+        return array;
+    }
+
+    /// <summary>A copy of the elements, in row-major order. <typeparamref name="T"/> must be their type: see <see cref="Cast"/>.</summary>
+    public T[] ToArray<T>()
+    {
+        Require<T>();
+        return (T[])Copy().Storage;
+    }
+
+    /// <summary>A copy of a matrix as a rectangular array.</summary>
+    public T[,] ToArray2D<T>() => (T[,])ToRectangular<T>(2);
+
+    /// <summary>A copy of an array of three axes as a rectangular array.</summary>
+    public T[,,] ToArray3D<T>() => (T[,,])ToRectangular<T>(3);
+
+    /// <summary>A copy of an array of four axes as a rectangular array.</summary>
+    public T[,,,] ToArray4D<T>() => (T[,,,])ToRectangular<T>(4);
+
+    /// <summary>A copy of a matrix as an array of rows.</summary>
+    public T[][] ToJagged<T>()
+    {
+        Require<T>(2);
+        return [.. Enumerable.Range(0, Shape[0]).Select(row => this[row].ToArray<T>())];
+    }
+
+    /// <summary>The value of an array with one element: <c>array[1, 2].Item&lt;float&gt;()</c>.</summary>
+    public T Item<T>() =>
+        Size == 1 ? AsSpan<T>()[0] : throw new InvalidOperationException($"Expected one element, but the shape is {Shape}.");
+
+    /// <summary>The array's own memory, to read or write. A view with gaps has none: <see cref="Copy"/> it first.</summary>
+    public Span<T> AsSpan<T>()
+    {
+        Require<T>();
+        return Layout.IsContiguous
+            ? ((T[])Storage).AsSpan(Layout.Offset, Size)
+            : throw new InvalidOperationException("This view's elements are not adjacent in memory. Call Copy() first.");
+    }
+
+    /// <summary>A copy with its own memory, in row-major order.</summary>
+    public NDArray Copy()
+    {
+        NDArray copy = Zeros(Shape, DType);
+        DType.Elements.Copy(Storage, Layout, copy.Storage, copy.Layout);
+        return copy;
+    }
+
+    /// <summary>A copy in another type, converted as a C# cast would: floats are truncated, and integers wrap.</summary>
+    public NDArray Cast(DType dtype) =>
+        dtype == DType ? Copy() : new(dtype, DType.Elements.CastTo(dtype.Elements, Flat()), Layout.RowMajor(Layout.Dimensions));
+
+    /// <summary>The int64 position of the first largest element along an axis, or in the whole array if none is given.</summary>
+    public NDArray ArgMax(int? axis = null)
+    {
+        int last = axis is null ? 0 : Layout.Axis(axis.Value);
+        NDArray rows = axis is null ? Reshape(Size) : Transpose([.. Enumerable.Range(0, Rank).Where(other => other != last), last]);
+        return rows.Shape[^1] > 0
+            ? Over(DType.Int64, DType.Elements.ArgMax(rows.Flat(), rows.Shape[^1]), rows.Layout.Dimensions[..^1])
+            : throw new InvalidOperationException($"An empty axis has no largest element. The shape is {Shape}.");
+    }
+
+    /// <summary>The elements in row-major order, for reading: the storage itself where it is just that.</summary>
+    internal Array Flat() => Layout.IsContiguous && Storage.Length == Size ? Storage : Copy().Storage;
+
+    /// <summary>The memory of a contiguous array of anything but strings.</summary>
+    internal ref byte FirstByte() =>
+        ref Unsafe.Add(ref MemoryMarshal.GetArrayDataReference(Storage), (nint)Layout.Offset * DType.Elements.ItemSize);
+
+    private static NDArray Over(DType dtype, Array storage, int[] dimensions) =>
+        storage is string[] texts && Array.IndexOf(texts, null) is >= 0 and int position
+            ? throw new ArgumentException($"An NDArray holds no null strings. Element {position} is null.")
+            : new(dtype, storage, Layout.RowMajor(dimensions));
+
+    private static NDArray Stack<TRow>(DType dtype, TRow[] rows, Func<TRow, NDArray> convert, int rank)
+    {
+        ArgumentNullException.ThrowIfNull(rows);
+        int[] rowShape = rows.Length == 0 ? new int[rank - 1] : convert(rows[0]).Layout.Dimensions;
+        NDArray stacked = Zeros(new Shape([rows.Length, .. rowShape]), dtype);
+        for (int i = 0; i < rows.Length; i++)
+        {
+            NDArray row = convert(rows[i]);
+            stacked[i] = row.Shape == rowShape
+                ? row
+                : throw new ArgumentException($"Row {i} has shape {row.Shape}, but row 0 has {Layout.Describe(rowShape)}.");
+        }
+
+        return stacked;
+    }
+
+    /// <summary>Copies between arrays of any ranks, which .NET lays out alike.</summary>
+    private static unsafe void CopyFlat(DType dtype, Array source, Array target)
+    {
+        ref byte from = ref MemoryMarshal.GetArrayDataReference(source), to = ref MemoryMarshal.GetArrayDataReference(target);
+        if (dtype == DType.String)
+        {
+            MemoryMarshal.CreateSpan(ref Unsafe.As<byte, string>(ref from), source.Length)
+                .CopyTo(MemoryMarshal.CreateSpan(ref Unsafe.As<byte, string>(ref to), target.Length));
+            return;
+        }
+
+        fixed (byte* input = &from, output = &to)
+        {
+            NativeMemory.Copy(input, output, (nuint)source.Length * (nuint)dtype.Elements.ItemSize);
+        }
+    }
+
+    private Array ToRectangular<T>(int rank)
+    {
+        Require<T>(rank);
+        Array rectangular = Array.CreateInstance(typeof(T), Layout.Dimensions);
+        CopyFlat(DType, Flat(), rectangular);
+        return rectangular;
+    }
+
+    private void Require<T>(int? rank = null)
+    {
+        if (typeof(T) != DType.Elements.Type)
+        {
+            throw new InvalidCastException($"The array holds {DType}, not {DType.Of<T>()}. To convert it, call Cast(\"{DType.Of<T>()}\") first.");
+        }
+
+        if (rank is not null && rank != Rank)
+        {
+            throw new InvalidOperationException($"Expected {rank} axes, but the shape is {Shape}.");
+        }
+    }
+}

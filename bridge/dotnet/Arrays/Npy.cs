@@ -1,0 +1,211 @@
+using System.Globalization;
+using System.Numerics;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using System.Text;
+using System.Text.RegularExpressions;
+
+namespace KerasCompat;
+
+/// <summary>NumPy's .npy format. It is here, not in Python, because an NDArray needs no Python.</summary>
+internal static partial class Npy
+{
+    private const int LongestHeader = 10_000;
+    private const int ChunkBytes = 1 << 20;
+
+    private static readonly UTF32Encoding Utf32 = new(!BitConverter.IsLittleEndian, byteOrderMark: false, throwOnInvalidCharacters: true);
+
+    private static readonly Dictionary<string, DType> Codes = new()
+    {
+        ["b1"] = DType.Bool,
+        ["i1"] = DType.Int8,
+        ["i2"] = DType.Int16,
+        ["i4"] = DType.Int32,
+        ["i8"] = DType.Int64,
+        ["u1"] = DType.UInt8,
+        ["u2"] = DType.UInt16,
+        ["u4"] = DType.UInt32,
+        ["u8"] = DType.UInt64,
+        ["f2"] = DType.Float16,
+        ["f4"] = DType.Float32,
+        ["f8"] = DType.Float64,
+        ["c16"] = DType.Complex128,
+    };
+
+    private static ReadOnlySpan<byte> Magic => [0x93, 0x4E, 0x55, 0x4D, 0x50, 0x59]; // 0x93, then NUMPY
+
+    private static char NativeOrder => BitConverter.IsLittleEndian ? '<' : '>';
+
+    /// <summary>Reads <paramref name="length"/> bytes, and checks them against <paramref name="crc32"/> if there is one.</summary>
+    public static NDArray Read(Stream stream, long length, string name, uint? crc32 = null)
+    {
+        try
+        {
+            CheckedReader reader = new(stream, crc32);
+            NDArray array = ReadBody(reader, length, ReadHeader(reader));
+            reader.Verify();
+            return array;
+        }
+        catch (Exception error) when (error is EndOfStreamException or InvalidDataException or ArgumentException or OverflowException)
+        {
+            throw new InvalidDataException($"Cannot read {name}: {(error is EndOfStreamException ? "it is empty or truncated." : error.Message)}", error);
+        }
+    }
+
+    public static void Write(Stream stream, NDArray array)
+    {
+        Array flat = array.Flat();
+        int width = flat is string[] all ? Math.Max(4, all.Select(Utf32.GetByteCount).DefaultIfEmpty().Max()) : 0;
+        string code = width > 0 ? $"U{width / 4}" : Codes.First(pair => pair.Value == array.DType).Key;
+        string header = $"{{'descr': '{NativeOrder}{code}', 'fortran_order': False, 'shape': {array.Shape}, }}";
+        header = header.PadRight(((header.Length + 11 + 63) / 64 * 64) - 11) + "\n"; // the data starts on a multiple of 64
+        stream.Write([.. Magic, 1, 0, (byte)header.Length, (byte)(header.Length >> 8), .. Encoding.ASCII.GetBytes(header)]);
+        if (flat is string[] texts)
+        {
+            foreach (string text in texts)
+            {
+                byte[] padded = new byte[width];
+                Utf32.GetBytes(text, padded);
+                stream.Write(padded);
+            }
+        }
+        else
+        {
+            ForEachChunk(flat, array.DType, chunk => stream.Write(chunk));
+        }
+    }
+
+    private static Header ReadHeader(CheckedReader reader)
+    {
+        byte[] start = reader.Read(8);
+        if (!start.AsSpan().StartsWith(Magic) || start[6] is < 1 or > 3)
+        {
+            throw new InvalidDataException(start[0] == 'P' && start[1] == 'K' ? "it is an archive. Use LoadArchive." : "it is not a .npy file.");
+        }
+
+        long size = reader.Read(start[6] == 1 ? 2 : 4).Select((part, i) => (long)part << (8 * i)).Sum();
+        string text = size <= LongestHeader ? Encoding.UTF8.GetString(reader.Read((int)size)) : "";
+        Match type = TypePattern().Match(text), order = OrderPattern().Match(text), shape = ShapePattern().Match(text);
+        if (!order.Success || !shape.Success)
+        {
+            throw new InvalidDataException("its header is damaged.");
+        }
+
+        return type.Success && (type.Groups[2].Value is "U" or "S" || Codes.ContainsKey(Code()) || Code() == "c8")
+            ? new(
+                Code(),
+                Number(type.Groups[3]),
+                type.Groups[1].Value[0] is '<' or '>' && type.Groups[1].Value[0] != NativeOrder,
+                order.Groups[1].Value == "True",
+                [.. shape.Groups[1].Captures.Select(Number)])
+            : throw new InvalidDataException($"it holds neither plain numbers, bools nor strings: {text.Trim()}");
+
+        string Code() => type.Groups[2].Value + type.Groups[3].Value;
+        static int Number(Capture digits) => int.Parse(digits.Value, CultureInfo.InvariantCulture);
+    }
+
+    private static NDArray ReadBody(CheckedReader reader, long length, Header header)
+    {
+        Layout layout = header.ColumnMajor ? Layout.RowMajor([.. header.Dimensions.Reverse()]).Transpose([]) : Layout.RowMajor(header.Dimensions);
+        char kind = header.Code[0];
+        long itemSize = kind == 'U' ? 4L * header.Width : header.Width;
+        if (itemSize == 0 || length - reader.Position != layout.Size * itemSize)
+        {
+            throw new InvalidDataException(
+                $"its shape {Layout.Describe(header.Dimensions)} needs {layout.Size * itemSize} bytes of data, but it has {length - reader.Position}.");
+        }
+
+        if (kind is 'U' or 'S')
+        {
+            Encoding encoding = kind == 'S' ? new UTF8Encoding(false, true) : new UTF32Encoding(BitConverter.IsLittleEndian == header.Swapped, false, true);
+            string[] texts = [.. Enumerable.Range(0, layout.Size).Select(_ => encoding.GetString(reader.Read(checked((int)itemSize))).TrimEnd('\0'))];
+            return new(DType.String, texts, layout);
+        }
+
+        if (header.Code == "c8")
+        {
+            float[] parts = (float[])ReadNumbers(reader, DType.Float32, checked(2 * layout.Size), header.Swapped);
+            return new(DType.Complex128, parts.Chunk(2).Select(pair => new Complex(pair[0], pair[1])).ToArray(), layout);
+        }
+
+        return new(Codes[header.Code], ReadNumbers(reader, Codes[header.Code], layout.Size, header.Swapped), layout);
+    }
+
+    private static Array ReadNumbers(CheckedReader reader, DType dtype, int count, bool swapped)
+    {
+        Array storage = dtype.Elements.Allocate(count);
+        int word = Math.Min(8, dtype.Elements.ItemSize);
+        ForEachChunk(storage, dtype, chunk =>
+        {
+            reader.Read(chunk);
+            for (int i = 0; swapped && i < chunk.Length; i += word)
+            {
+                chunk.Slice(i, word).Reverse();
+            }
+
+            if (dtype == DType.Bool && chunk.ContainsAnyExcept((byte)0, (byte)1))
+            {
+                throw new InvalidDataException("it has a bool that is neither 0 nor 1.");
+            }
+        });
+        return storage;
+    }
+
+    // In chunks, since a span cannot cover more than 2 GiB.
+    private static void ForEachChunk(Array storage, DType dtype, Action<Span<byte>> visit)
+    {
+        long bytes = (long)storage.Length * dtype.Elements.ItemSize;
+        for (long start = 0; start < bytes; start += ChunkBytes)
+        {
+            ref byte first = ref Unsafe.Add(ref MemoryMarshal.GetArrayDataReference(storage), (nint)start);
+            visit(MemoryMarshal.CreateSpan(ref first, (int)Math.Min(ChunkBytes, bytes - start)));
+        }
+    }
+
+    [GeneratedRegex(@"'descr':\s*'([<>|=])([a-zA-Z])([0-9]+)'")]
+    private static partial Regex TypePattern();
+
+    [GeneratedRegex(@"'fortran_order':\s*(True|False)")]
+    private static partial Regex OrderPattern();
+
+    [GeneratedRegex(@"'shape':\s*\((?>\s*([0-9]+)L?\s*,?)*\s*\)")]
+    private static partial Regex ShapePattern();
+
+    private sealed record Header(string Code, int Width, bool Swapped, bool ColumnMajor, int[] Dimensions);
+
+    /// <summary>ZipArchive does not check an entry's CRC-32, and the base library has no public one.</summary>
+    private sealed class CheckedReader(Stream stream, uint? expected)
+    {
+        private static readonly uint[] Table = [.. Enumerable.Range(0, 256).Select(value =>
+            Enumerable.Range(0, 8).Aggregate((uint)value, (bits, _) => (bits >> 1) ^ ((bits & 1) * 0xEDB88320)))];
+
+        private uint crc = uint.MaxValue;
+
+        public long Position { get; private set; }
+
+        public byte[] Read(int count)
+        {
+            byte[] bytes = new byte[count];
+            Read(bytes);
+            return bytes;
+        }
+
+        public void Read(Span<byte> bytes)
+        {
+            stream.ReadExactly(bytes);
+            Position += bytes.Length;
+            foreach (byte value in expected is null ? [] : bytes)
+            {
+                crc = Table[(byte)(crc ^ value)] ^ (crc >> 8);
+            }
+        }
+
+        public void Verify()
+        {
+            if (expected is not null && ~crc != expected)
+            {
+                throw new InvalidDataException("its checksum is wrong.");
+            }
+        }
+    }
+}

@@ -1,0 +1,114 @@
+using Python.Runtime;
+
+namespace KerasCompat;
+
+/// <summary>
+/// A reference to an object that lives in Python. <see cref="Dispose()"/> frees it at once; one that
+/// is forgotten is freed by a later collection. A model keeps its own reference to its parts.
+/// </summary>
+public abstract class Handle : IDisposable
+{
+    private Slot? slot;
+    private volatile bool disposed;
+
+    private protected Handle()
+    {
+    }
+
+    /// <summary>For a handle that is only a name or a number, which Python receives as such.</summary>
+    private protected Handle(object literal) => Literal = literal;
+
+    /// <summary>The Python side of an object that is written in C#.</summary>
+    internal Peer? Peer { get; set; }
+
+    internal bool IsDisposed => disposed;
+
+    private protected object? Literal { get; }
+
+    private protected bool IsAttached => slot is not null;
+
+    /// <summary>Frees the reference. Doing so again does nothing; any other use then throws.</summary>
+    public void Dispose()
+    {
+        Dispose(disposing: true);
+        GC.SuppressFinalize(this);
+    }
+
+    /// <summary>Needs the GIL. Takes a reference of its own.</summary>
+    internal void Attach(PyObject value, long bytes)
+    {
+        slot = HandleTable.Add(this, value, bytes);
+        if (GetType() == typeof(Tensor))
+        {
+            Ambient.Current?.Scope?.Add(this);
+        }
+    }
+
+    /// <summary>Needs the GIL, which also keeps this from racing with disposal.</summary>
+    internal PyObject ToPython()
+    {
+        // A model may still call a layer that its maker has disposed.
+        ObjectDisposedException.ThrowIf(disposed && Peer?.IsCalling != true, this);
+        Prepare();
+        return slot is null ? Arguments.Convert(Unattached()) : slot.NewReference() ?? throw new ObjectDisposedException(GetType().Name);
+    }
+
+    internal void HoldWeakly(bool weakly) => slot?.HoldWeakly(weakly);
+
+    /// <summary>Frees the reference, and in a subclass whatever else it owns.</summary>
+    protected virtual void Dispose(bool disposing)
+    {
+        if (!disposed && slot is null)
+        {
+            disposed = true;
+        }
+        else if (!disposed && !Shutdown.HasFinished)
+        {
+            Py.Locked(() =>
+            {
+                disposed = true;
+                if (Peer is null)
+                {
+                    HandleTable.Free(slot!);
+                }
+                else
+                {
+                    Peer.HandOver(this);
+                }
+
+                return true;
+            });
+        }
+    }
+
+    /// <summary>Runs, with the GIL, each time the handle is passed to Python.</summary>
+    private protected virtual void Prepare()
+    {
+    }
+
+    /// <summary>What Python receives while there is no Python object behind this handle.</summary>
+    private protected virtual object? Unattached() => Literal;
+
+    /// <summary>Makes the Python object, for a constructor or on first use.</summary>
+    private protected void Adopt(Made recipe) => Py.Locked(() =>
+    {
+        using PyObject value = Arguments.Convert(recipe);
+        if (slot is null)
+        {
+            using PyObject described = Py.Apply("host.describe", value);
+            Attach(value, Results.Read<(long, string[], long)>(described).Item3);
+        }
+
+        return true;
+    });
+
+    private protected T Get<T>(string attribute) => Py.Call<T>("host.get", this, attribute);
+
+    private protected void Set(string attribute, object? value) => Py.Call("host.assign", this, attribute, value);
+
+    private protected T Invoke<T>(string method, params (string Name, object? Value)[] named) =>
+        Py.CallNamed<T>("host.call_method", [this, method], named);
+}
+
+/// <summary>A Python object that only the binding uses.</summary>
+internal sealed class Opaque : Handle;

@@ -1,0 +1,116 @@
+using System.ComponentModel;
+using System.Diagnostics;
+using System.Text;
+using System.Text.Json.Nodes;
+
+namespace KerasCompat;
+
+/// <summary>A Python that has been examined, in a child process where a bad one can do no harm.</summary>
+internal sealed record Interpreter(string Executable, string Library, string Cache, bool HasPackage)
+{
+    private static readonly TimeSpan Patience = TimeSpan.FromMinutes(3);
+
+    public static Interpreter Find(string? configured)
+    {
+        List<string> tried = [];
+        foreach ((string origin, string place) in Candidates(configured))
+        {
+            (Interpreter? found, string? problem) = Probe(ExecutableIn(place));
+            if (found is not null)
+            {
+                return found;
+            }
+
+            tried.Add($"  {place} ({origin}): {problem}");
+        }
+
+        throw new KerasException(
+            $"No usable Python was found. Tried:\n{string.Join('\n', tried)}\n"
+            + "Set KERAS_COMPAT_PYTHON, or RuntimeOptions.Python, to the interpreter of an environment that has TensorFlow and Keras.");
+    }
+
+    public static Stream? Resource(string name) => typeof(Interpreter).Assembly.GetManifestResourceStream(name);
+
+    /// <summary>An interpreter that the user names is the only one tried.</summary>
+    private static IEnumerable<(string Origin, string Place)> Candidates(string? configured)
+    {
+        if (configured is not null)
+        {
+            return [("RuntimeOptions.Python", configured)];
+        }
+
+        return Variable("KERAS_COMPAT_PYTHON") is [var named]
+            ? [named]
+            : [
+                .. Variable("VIRTUAL_ENV"),
+                .. Variable("CONDA_PREFIX"),
+                .. new[] { Environment.CurrentDirectory, AppContext.BaseDirectory }
+                    .Select(folder => Path.Combine(folder, ".venv")).Where(Directory.Exists).Select(venv => ("a local environment", venv)),
+                ("PATH", "python3"),
+                ("PATH", "python"),
+            ];
+
+        static (string, string)[] Variable(string name) => Environment.GetEnvironmentVariable(name) is { Length: > 0 } value ? [(name, value)] : [];
+    }
+
+    private static string ExecutableIn(string place) =>
+        new[] { "bin/python", "Scripts/python.exe", "python.exe" }.Select(name => Path.Combine(place, name)).FirstOrDefault(File.Exists) ?? place;
+
+    private static (Interpreter? Found, string? Problem) Probe(string executable)
+    {
+        using StreamReader script = new(Resource("probe.py")!);
+        // The script arrives on standard input, so no command line has to quote it.
+        ProcessStartInfo start = new(executable, ["-", KerasRuntime.Version])
+        {
+            RedirectStandardInput = true,
+            RedirectStandardOutput = true,
+            RedirectStandardError = true,
+            StandardInputEncoding = new UTF8Encoding(false),
+            CreateNoWindow = true,
+        };
+        try
+        {
+            using Process process = Process.Start(start)!;
+            Task<string> output = ReadAll(process.StandardOutput), errors = ReadAll(process.StandardError);
+            Send(process, script.ReadToEnd());
+            if (!process.WaitForExit(Patience) || !Task.WaitAll([output, errors], Patience))
+            {
+                process.Kill(entireProcessTree: true);
+                return (null, $"it gave no answer in {Patience.TotalMinutes} minutes.");
+            }
+
+            string? answer = output.Result.Split('\n').LastOrDefault(line => line.StartsWith("{\"keras_compat_probe\"", StringComparison.Ordinal));
+            if (answer is null)
+            {
+                string reason = errors.Result.Trim().Split('\n')[^1];
+                return (null, $"it is not a working Python (exit code {process.ExitCode}). {reason}");
+            }
+
+            JsonNode report = JsonNode.Parse(answer)!;
+            return report["problem"] is JsonNode problem
+                ? (null, (string?)problem)
+                : (new((string)report["executable"]!, (string)report["library"]!, (string)report["cache"]!, (bool)report["has_package"]!), null);
+        }
+        catch (Exception error) when (error is Win32Exception or InvalidOperationException)
+        {
+            return (null, $"it cannot be run: {(error is Win32Exception failure ? new Win32Exception(failure.NativeErrorCode) : error).Message}.");
+        }
+    }
+
+    // On a thread of its own: the pool may be full of callers that are waiting for this start-up.
+    private static Task<string> ReadAll(StreamReader reader) =>
+        Task.Factory.StartNew(reader.ReadToEnd, CancellationToken.None, TaskCreationOptions.LongRunning, TaskScheduler.Default);
+
+    private static void Send(Process process, string text)
+    {
+        try
+        {
+            using StreamWriter input = process.StandardInput;
+            input.Write(text);
+        }
+        catch (IOException)
+        {
+            // It has ended without reading, which its exit code and errors will explain.
+        }
+    }
+}

@@ -1,0 +1,1 @@
+"""Generates the C# API from the committed manifest, which `update` extends from Keras."""

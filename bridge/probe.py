@@ -1,0 +1,128 @@
+"""Says whether the interpreter that runs it can host keras-compat.
+
+C# embeds this file and feeds it to a candidate, so it imports nothing of ours, and keeps to
+syntax that every Python 3 from 3.5 on can read, so that an old one hears why it is refused.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import sysconfig
+
+OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)
+SERIES = {"tensorflow": "2.22", "keras": "3.16"}
+_TENSORFLOW_BUILDS = ("tensorflow", "tensorflow-cpu", "tensorflow-intel")
+
+
+class UnusableError(Exception):
+    pass
+
+
+def check_python() -> None:
+    if not OLDEST_PYTHON <= sys.version_info[:2] <= NEWEST_PYTHON:
+        versions = [sys.version_info[:3], OLDEST_PYTHON, NEWEST_PYTHON]
+        found, oldest, newest = (".".join(map(str, version)) for version in versions)
+        raise UnusableError("it is Python " + found + "; " + oldest + " to " + newest + " work.")
+
+
+def installed(*names: str) -> "str | None":
+    from importlib import metadata
+
+    for name in names:
+        try:
+            return metadata.version(name)
+        except metadata.PackageNotFoundError:
+            continue
+    return None
+
+
+def check_packages() -> "dict[str, str]":
+    found = {"tensorflow": installed(*_TENSORFLOW_BUILDS) or "", "keras": installed("keras") or ""}
+    problems = [
+        "it has " + (name + " " + found[name] + ", not " + series if found[name] else "no " + name)
+        for name, series in SERIES.items()
+        if not found[name].startswith(series + ".")
+    ]
+    if problems:
+        pins = " ".join('"' + name + "==" + series + '.*"' for name, series in SERIES.items())
+        command = '"' + sys.executable + '" -m pip install ' + pins
+        raise UnusableError(" and ".join(problems) + ". Run: " + command)
+    return found
+
+
+def find_library() -> str:
+    version = ".".join(map(str, sys.version_info[:2]))
+    names = [sysconfig.get_config_var(name) or "" for name in ("INSTSONAME", "LDLIBRARY")]
+    names += ["libpython" + version + suffix for suffix in (".so.1.0", ".so", ".dylib")]
+    names += ["python" + version.replace(".", "") + ".dll"]
+    libdir = sysconfig.get_config_var("LIBDIR") or sys.base_prefix
+    folders = [libdir, os.path.join(libdir, sysconfig.get_config_var("MULTIARCH") or "")]
+    folders += [os.path.join(sys.base_prefix, "lib"), sys.base_prefix]
+    for name in names:
+        for folder in folders:
+            if not name.endswith(".a") and os.path.isfile(os.path.join(folder, name)):
+                return os.path.join(folder, name)
+    raise UnusableError(
+        "it has no shared library, which .NET needs. Install one (on Debian or Ubuntu: "
+        "apt install libpython" + version + "), or build Python with --enable-shared."
+    )
+
+
+def cache_folder() -> str:
+    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
+    default = os.path.join(base or os.path.expanduser(os.path.join("~", ".cache")), "keras-compat")
+    return os.path.abspath(os.environ.get("KERAS_COMPAT_CACHE") or default)
+
+
+def check_import() -> None:
+    """Import TensorFlow in a child, where a crash is harmless. Once, until the packages change."""
+    import hashlib
+
+    folders = [folder for folder in sys.path if folder.endswith("-packages")]
+    changed = [os.path.getmtime(folder) for folder in folders if os.path.isdir(folder)]
+    state = (sys.executable, changed, os.environ.get("PYTHONPATH"))
+    stamps = os.path.join(cache_folder(), "imports")
+    stamp = os.path.join(stamps, hashlib.sha256(repr(state).encode()).hexdigest()[:24])
+    if os.path.exists(stamp):
+        return
+    child = subprocess.run(
+        [sys.executable, "-P", "-c", "import tensorflow, keras"],
+        capture_output=True,
+        env=dict(os.environ, KERAS_BACKEND="tensorflow"),
+    )
+    if child.returncode:
+        reason = child.stderr.decode(errors="replace").strip().split("\n")[-1]
+        code = str(child.returncode)
+        raise UnusableError("importing TensorFlow and Keras ends with " + code + ": " + reason)
+    try:
+        os.makedirs(stamps, exist_ok=True)
+        os.close(os.open(stamp, os.O_CREAT | os.O_WRONLY))
+    except OSError:
+        return  # without a cache, each start checks again
+
+
+def report(assembly_version: str) -> "dict[str, object]":
+    try:
+        check_python()
+        versions = dict(check_packages(), python=sys.version.split()[0])
+        library = find_library()
+        package = installed("keras-compat")
+        if package not in (None, assembly_version):
+            found = "it has keras-compat " + str(package)
+            raise UnusableError(found + ", but the assembly needs " + assembly_version + ".")
+        check_import()
+    except UnusableError as problem:
+        return {"problem": str(problem)}
+    return {
+        "executable": sys.executable,
+        "library": library,
+        "versions": versions,
+        "cache": cache_folder(),
+        "has_package": package is not None,
+    }
+
+
+if __name__ == "__main__":
+    sys.path[:] = [folder for folder in sys.path if folder]  # an embedded Python has no ""
+    print(json.dumps(dict([("keras_compat_probe", 1), *report(sys.argv[1]).items()])))
