@@ -80,7 +80,7 @@ def discard_half_installed() -> None:
 
 
 def main() -> None:
-    if sys.version_info[:2] < (3, 11):
+    if sys.version_info[:2] < (3, 11):  # noqa: UP036 - an older Python may be running this
         sys.exit(f"keras-compat needs Python 3.11 or newer. This is {sys.version.split()[0]}.")
     parser = argparse.ArgumentParser(description=__doc__)
     jobs = parser.add_subparsers(dest="job", required=True)

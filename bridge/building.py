@@ -183,7 +183,7 @@ def _msbuild(sdk: Sdk, verb: str, files: Files, output: Path, strict: bool) -> l
         "global.json": json.dumps(pinned).encode(),
         "Directory.Build.props": b"<Project />",
         "Directory.Build.targets": b"<Project />",
-        "nuget.config": b"<configuration><packageSources><clear /></packageSources></configuration>",
+        "nuget.config": b"<configuration><packageSources><clear/></packageSources></configuration>",
     }
     with tempfile.TemporaryDirectory(prefix="keras-compat-") as scratch:
         stage = Path(scratch)

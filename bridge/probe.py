@@ -4,11 +4,17 @@ C# embeds this file and feeds it to a candidate, so it imports nothing of ours, 
 syntax that every Python 3 from 3.5 on can read, so that an old one hears why it is refused.
 """
 
+import sys
+
+# An embedded Python does not look in the working directory, so this must not either.
+sys.path[:] = filter(None, sys.path)
+
+import hashlib
 import json
 import os
 import subprocess
-import sys
 import sysconfig
+from pathlib import Path
 
 OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)
 SERIES = {"tensorflow": "2.22", "keras": "3.16"}
@@ -56,13 +62,13 @@ def find_library() -> str:
     names = [sysconfig.get_config_var(name) or "" for name in ("INSTSONAME", "LDLIBRARY")]
     names += ["libpython" + version + suffix for suffix in (".so.1.0", ".so", ".dylib")]
     names += ["python" + version.replace(".", "") + ".dll"]
-    libdir = sysconfig.get_config_var("LIBDIR") or sys.base_prefix
-    folders = [libdir, os.path.join(libdir, sysconfig.get_config_var("MULTIARCH") or "")]
-    folders += [os.path.join(sys.base_prefix, "lib"), sys.base_prefix]
+    base = Path(sys.base_prefix)
+    libdir = Path(sysconfig.get_config_var("LIBDIR") or base)
+    folders = [libdir, libdir / (sysconfig.get_config_var("MULTIARCH") or ""), base / "lib", base]
     for name in names:
         for folder in folders:
-            if not name.endswith(".a") and os.path.isfile(os.path.join(folder, name)):
-                return os.path.join(folder, name)
+            if not name.endswith(".a") and (folder / name).is_file():
+                return str(folder / name)
     raise UnusableError(
         "it has no shared library, which .NET needs. Install one (on Debian or Ubuntu: "
         "apt install libpython" + version + "), or build Python with --enable-shared."
@@ -71,20 +77,17 @@ def find_library() -> str:
 
 def cache_folder() -> str:
     base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
-    default = os.path.join(base or os.path.expanduser(os.path.join("~", ".cache")), "keras-compat")
-    return os.path.abspath(os.environ.get("KERAS_COMPAT_CACHE") or default)
+    default = Path(base or Path.home() / ".cache", "keras-compat")
+    return str(Path(os.environ.get("KERAS_COMPAT_CACHE") or default).absolute())
 
 
 def check_import() -> None:
     """Import TensorFlow in a child, where a crash is harmless. Once, until the packages change."""
-    import hashlib
-
-    folders = [folder for folder in sys.path if folder.endswith("-packages")]
-    changed = [os.path.getmtime(folder) for folder in folders if os.path.isdir(folder)]
-    state = (sys.executable, changed, os.environ.get("PYTHONPATH"))
-    stamps = os.path.join(cache_folder(), "imports")
-    stamp = os.path.join(stamps, hashlib.sha256(repr(state).encode()).hexdigest()[:24])
-    if os.path.exists(stamp):
+    folders = [Path(folder) for folder in sys.path if folder.endswith("-packages")]
+    changed = [folder.stat().st_mtime for folder in folders if folder.is_dir()]
+    state = repr((sys.executable, changed, os.environ.get("PYTHONPATH")))
+    stamp = Path(cache_folder(), "imports", hashlib.sha256(state.encode()).hexdigest()[:24])
+    if stamp.exists():
         return
     child = subprocess.run(
         [sys.executable, "-P", "-c", "import tensorflow, keras"],
@@ -96,8 +99,8 @@ def check_import() -> None:
         code = str(child.returncode)
         raise UnusableError("importing TensorFlow and Keras ends with " + code + ": " + reason)
     try:
-        os.makedirs(stamps, exist_ok=True)
-        os.close(os.open(stamp, os.O_CREAT | os.O_WRONLY))
+        stamp.parent.mkdir(parents=True, exist_ok=True)
+        stamp.touch()
     except OSError:
         return  # without a cache, each start checks again
 
@@ -124,5 +127,4 @@ def report(assembly_version: str) -> "dict[str, object]":
 
 
 if __name__ == "__main__":
-    sys.path[:] = [folder for folder in sys.path if folder]  # an embedded Python has no ""
     print(json.dumps(dict([("keras_compat_probe", 1), *report(sys.argv[1]).items()])))

@@ -23,6 +23,7 @@ _NOISE = re.compile(
     r"|\{\{function_node [^}]*\}\} "
     r"|\n\s*\[\[.*\]\].*"  # the path to a node
     r"| name: *$"
+    r"| for '\{\{node [^}]*\}\} = .*\)'"
     r"|^(Graph execution error:|Detected at node .*|in user code:|<stack traces unavailable>)$"
     r"|^ +File \".*(\n {8}.*)?",
     re.MULTILINE,
@@ -34,9 +35,19 @@ def describe(error: BaseException, frames: TracebackType | None) -> tuple[str, s
     """Its kind, message, class name and traceback, and the number of the C# exception behind it."""
     kind = next((kind for kind, types in _KINDS if isinstance(error, types)), "other")
     report = "".join(traceback.format_exception(type(error), error, frames))
-    numbers = re.findall(r"\[\.NET error (\d+)\]", report)
-    number = int(numbers[-1]) if numbers else 0
-    return kind, _printable(_cause_first(error)), type(error).__name__, _printable(report), number
+    message = _printable(_cause_first(error))
+    return kind, message, type(error).__name__, _printable(report), _dotnet_number(error)
+
+
+def _dotnet_number(error: BaseException | None) -> int:
+    """Keras may have replaced the error, and hidden the one that it was handling."""
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        if marker := re.search(r"\[\.NET error (\d+)\]", str(error)):
+            return int(marker[1])
+        error = error.__cause__ or error.__context__
+    return 0
 
 
 def _cause_first(error: BaseException) -> str:

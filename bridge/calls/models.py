@@ -103,7 +103,7 @@ def predict(
 ) -> list[tuple[str, Any]]:
     x = structures.as_inputs(model, x)
     rows = _row_count(x)
-    is_one_batch = rows <= options.get("batch_size", _DEFAULT_BATCH_SIZE)
+    is_one_batch = max(rows, 1) <= options.get("batch_size", _DEFAULT_BATCH_SIZE)
     with _while_building(model):
         if is_one_batch and not any(map(options.get, ("verbose", "steps", "callbacks"))):
             outputs = model.predict_on_batch(x)  # `predict` spends most of its time setting up
@@ -139,6 +139,9 @@ class _Watcher(keras.callbacks.Callback):  # type: ignore[misc]
 
 
 def _with_defaults(options: dict[str, Any], watch: Callable[[], None]) -> dict[str, Any]:
+    for name in ("batch_size", "validation_batch_size"):
+        if options.get(name, 1) < 1:  # Keras would take 0 for "not given"
+            raise ValueError(f"{name} must be 1 or more. Received: {options[name]}")
     # A progress bar redraws itself, which in a file or a log is a line for every redraw.
     verbose = "auto" if sys.stdout and sys.stdout.isatty() else 2
     callbacks = [_Watcher(watch), *options.get("callbacks", [])]

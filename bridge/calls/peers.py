@@ -39,7 +39,7 @@ class _LayerPeer(_Peer):
     def build(self, input_shape: Any) -> None:
         shapes: list[Any] = []
         keras.tree.map_shape_structure(shapes.append, input_shape)
-        self._entries["build"](shapes)
+        track(self, self._entries["build"](shapes))
 
     def call(self, inputs: Any, training: bool | None = False) -> Any:
         vars(self)["_input_dtypes"] = [

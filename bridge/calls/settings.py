@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import random
 from collections.abc import Callable
 from typing import Any
 
@@ -30,7 +31,11 @@ def adopt() -> None:
 
 def set_random_seed(seed: int) -> None:
     keras.utils.set_random_seed(seed)
-    _private.make_global_seed_generator()  # now, so that the threads share one
+    # Made now, so that the threads share one. Making it must not use up a random number,
+    # or the layers that follow would start unlike those of the same program in Python.
+    state = random.getstate()
+    _private.make_global_seed_generator()
+    random.setstate(state)
 
 
 def policy_name() -> str:

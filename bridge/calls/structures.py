@@ -22,7 +22,16 @@ def output_names(model: Any) -> list[str] | None:
 
 
 def as_inputs(model: Any, values: Any) -> Any:
-    return _arrange(values, _private.input_structure(model), input_names(model), "input", model)
+    structure, names = _private.input_structure(model), input_names(model)
+    inputs = _arrange(values, structure, names, "input", model)
+    if names:
+        pairs = zip(keras.tree.flatten(structure), keras.tree.flatten(inputs), strict=True)
+        for name, (expected, given) in zip(names, pairs, strict=True):
+            # Keras casts between numbers. Between strings and numbers it fails deep in a graph.
+            dtype = getattr(getattr(given, "dtype", None), "name", None)
+            if dtype and (dtype == "string") != (expected.dtype == "string"):
+                raise TypeError(f"The input {name} takes {expected.dtype}. Received: {dtype}.")
+    return inputs
 
 
 def as_targets(model: Any, values: Any) -> Any:

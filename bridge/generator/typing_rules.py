@@ -78,9 +78,9 @@ _BY_NAME = _table(
             posinf precision rate rcond recall sensitivity specificity stddev threshold tol
             warmup_target weight_decay fill_value epsilon alpha""",
         "bool": "flash_attention ragged sparse training",
-        "string": """average backup_dir bias_axes bounding_box_format cache_dir call_training_endpoint
-            data_format embeddings_metadata equation file_hash filename filepath fname md5_hash
-            method name origin pattern pooling subscripts reduction""",
+        "string": """average backup_dir bias_axes bounding_box_format cache_dir
+            call_training_endpoint data_format embeddings_metadata equation file_hash filename filepath
+            fname md5_hash method name origin pattern pooling subscripts reduction""",
         "Ints": """attention_axes axes axis destination dilation dilation_rate
             indices_or_sections kernel_size ngrams output_padding output_size pool_size salt
             shared_axes shift size source stride strides tile_grid_size""",

@@ -85,6 +85,18 @@ public sealed class DType : IArgument
         ByName.GetValueOrDefault(name)
         ?? throw new ArgumentException($"Expected a dtype among {string.Join(", ", ByName.Keys)}. Received: \"{name}\".");
 
+    /// <summary>Whether they are one type. Either may be a name.</summary>
+    public static bool operator ==(DType? left, DType? right) => ReferenceEquals(left, right);
+
+    /// <summary>Whether they are different types. Either may be a name.</summary>
+    public static bool operator !=(DType? left, DType? right) => !ReferenceEquals(left, right);
+
+    /// <inheritdoc/>
+    public override bool Equals(object? obj) => ReferenceEquals(this, obj);
+
+    /// <inheritdoc/>
+    public override int GetHashCode() => Name.GetHashCode(StringComparison.Ordinal);
+
     /// <inheritdoc/>
     public override string ToString() => Name;
 

@@ -165,7 +165,7 @@ public class Layer : Handle
         ["build"] = peer.Entry(static (Layer layer, Shape[] shapes) =>
         {
             layer.BuildAll(shapes);
-            return layer; // passing it reports the parts that were made meanwhile
+            return layer.Peer!.NewParts();
         }),
         ["call"] = peer.Entry(static (Layer layer, (Tensor[] Inputs, bool Training) call) => layer.CallAll(call.Inputs, call.Training)),
         ["config"] = peer.Entry(static (Layer layer, bool _) => layer.GetConfig()),

@@ -45,11 +45,11 @@ internal static class ModelCases
     [Case]
     public static void FitLeavesTheWeightsOfStockKeras()
     {
-        using Sequential model = Small();
+        using Sequential model = new(Layers.Input(4), Layers.Dense(8, activation: "tanh"), Layers.Dense(2));
         NDArray x = Noise(30, 4), labels = NDArray.From(Enumerable.Range(0, 30).Select(i => i % 2).ToArray()), weights = Noise(30);
         const string Stock = """
             lambda model, x, y, weights, classes: [
-                (twin := __import__("keras").models.clone_model(model)).set_weights(model.get_weights()),
+                (twin := __import__("keras").models.model_from_json(model.to_json())).set_weights(model.get_weights()),
                 twin.compile("sgd", keras.losses.SparseCategoricalCrossentropy(from_logits=True)),
                 twin.fit(x, y, 7, 2, 0, shuffle=False, sample_weight=weights, validation_split=0.2),
                 twin.fit(x, y, 7, 1, 0, shuffle=False, class_weight=classes),
@@ -323,24 +323,16 @@ internal static class ModelCases
     }
 
     [Case]
-    public static void KerasDataSetsLoadFromItsCache()
+    public static void DataArrivesInTheFormsThatKerasDataSetsHave()
     {
-        string folder = Directory.CreateDirectory(Path.Combine(Environment.GetEnvironmentVariable("KERAS_HOME")!, "datasets", "fashion-mnist")).FullName;
-        foreach (string part in (string[])["train", "t10k"])
-        {
-            Write($"{part}-labels-idx1-ubyte.gz", [0, 0, 8, 1, 0, 0, 0, 2, 9, 4]);
-            Write($"{part}-images-idx3-ubyte.gz", [0, 0, 8, 3, 0, 0, 0, 2, 0, 0, 0, 28, 0, 0, 0, 28, .. Enumerable.Range(0, 2 * 784).Select(i => (byte)i)]);
-        }
-
-        var ((x, y), test) = Datasets.FashionMnist.LoadData();
-        That(x.Shape == (2, 28, 28) && y.Equals(new byte[] { 9, 4 }) && test.X[0, 1, 0].Equals(28));
-        Equal(Datasets.LoadIdxFolder(folder).Train.X, x);
-
-        void Write(string name, byte[] bytes)
-        {
-            using System.IO.Compression.GZipStream stream = new(File.Create(Path.Combine(folder, name)), System.IO.Compression.CompressionMode.Compress);
-            stream.Write(bytes);
-        }
+        // The data sets themselves are downloads, checked by hash, so only their result types can be tried.
+        const string Reviews = "((np.array([[1, 2], [3]], object), np.array([0, 1])),) * 2";
+        var (train, _) = PythonEscape.Evaluate<((NDArray[] X, NDArray Y), (NDArray[], NDArray))>(Reviews);
+        That(Utils.PadSequences([.. train.X.Select(words => words.Cast("int32").ToArray<int>())]).Equals(new[,] { { 1, 2 }, { 0, 3 } }));
+        That(Utils.ToCategorical(train.Y).Cast("int32").Equals(new[,] { { 1, 0 }, { 0, 1 } }));
+        Equal(PythonEscape.Evaluate<IReadOnlyDictionary<string, int>>("{'the': 1}")["the"], 1);
+        var (digits, test) = Datasets.LoadDigits();
+        That(digits.X.Shape == (1437, 8, 8) && test.Y.Shape == 360 && digits.X.DType == DType.UInt8);
     }
 
     public sealed class Inline(Action<FitProgress> report) : IProgress<FitProgress>
