@@ -19,7 +19,8 @@ def load_assembly() -> Any:
     folder = building.build_binding(found)
     if sdk.lacks_icu():
         os.environ.setdefault("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1")
-    pythonnet.load("coreclr", dotnet_root=str(found.root))
+    config = folder / "KerasCompat.runtimeconfig.json"
+    pythonnet.load("coreclr", dotnet_root=str(found.root), runtime_config=str(config))
     atexit.unregister(pythonnet.unload)  # it takes many seconds once TensorFlow is loaded
     importlib.import_module("clr").AddReference(str(folder / "KerasCompat.dll"))
     return importlib.import_module("KerasCompat")

@@ -23,6 +23,7 @@ UNBOUND = {
     "callbacks.CallbackList": "Fit makes it from its list of callbacks.",
     "callbacks.OrbaxCheckpoint": "It needs Orbax, which brings JAX. Use ModelCheckpoint.",
     "ops.custom_gradient": _TRANSFORM,
+    "ops.get_item": "Use the tensor's indexer.",
     "ops.grad": _TRANSFORM,
     "ops.jvp": _TRANSFORM,
     "ops.vectorize": "It transforms a Python function. Use Ops.VectorizedMap.",

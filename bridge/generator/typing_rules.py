@@ -49,7 +49,6 @@ _BY_MEMBER = _table(
         "IntOrString": "Hashing.mask_value norm.ord",
         "NDArray": "Embedding.weights ReversibleEmbedding.weights to_categorical.x",
         "Shape": """Input.shape InputLayer.shape Lambda.output_shape EinsumDense.output_shape""",
-        "IReadOnlyList<Slice>": "get_item.key",
         "IReadOnlyList<IReadOnlyList<int>>": "pad_sequences.sequences",
         _NUMBERS: "PiecewiseConstantDecay.values AUC.thresholds",
         "OptimizerMap": "MultiOptimizer.optimizer_map",
@@ -79,8 +78,8 @@ _BY_NAME = _table(
             warmup_target weight_decay fill_value epsilon alpha""",
         "bool": "flash_attention ragged sparse training",
         "string": """average backup_dir bias_axes bounding_box_format cache_dir
-            call_training_endpoint data_format embeddings_metadata equation file_hash filename filepath
-            fname md5_hash method name origin pattern pooling subscripts reduction""",
+            call_training_endpoint data_format embeddings_metadata equation file_hash filename
+            filepath fname md5_hash method name origin pattern pooling subscripts reduction""",
         "Ints": """attention_axes axes axis destination dilation dilation_rate
             indices_or_sections kernel_size ngrams output_padding output_size pool_size salt
             shared_axes shift size source stride strides tile_grid_size""",
@@ -164,8 +163,8 @@ def _by_default(default: Any) -> str | None:
 
 
 _SEVERAL_RESULTS = """array_split ctc_decode dsplit eig eigh fft fft2 histogram hsplit ifft2
-    lu_factor meshgrid moments qr rfft scan shape slogdet split stft svd top_k unique unravel_index
-    unstack vsplit while_loop"""
+    lu_factor meshgrid moments nonzero qr rfft scan shape slogdet split stft svd top_k unique
+    unravel_index unstack vsplit while_loop"""
 
 RESULTS = _table(
     {

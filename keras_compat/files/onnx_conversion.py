@@ -18,7 +18,7 @@ def convert(
         import tf2onnx
     except ImportError as error:
         raise ImportError(
-            "Export to ONNX needs the converter: pip install 'keras-compat[onnx]'"
+            "Export to ONNX needs the converter: pip install tf2onnx"
         ) from error
 
     output_order: list[str] = []

@@ -122,18 +122,32 @@ ARGUMENTS = table(
         "ModelCheckpoint": ("best.keras",),
         "LearningRateScheduler": (Code("lambda epoch, rate: rate", "(epoch, rate) => rate"),),
         "cholesky cholesky_inverse eigh logdet": (definite,),
-        "cond": (Code("False", "(Tensor)1 < 0"), Code("lambda: 1.0", "() => 1.0"), Code("lambda: 2.0", "() => 2.0")),
+        "cond": (
+            Code("False", "(Tensor)1 < 0"),
+            Code("lambda: 1.0", "() => 1.0"),
+            Code("lambda: 2.0", "() => 2.0"),
+        ),
         "fori_loop": (0, 3, ADD, 1),
-        "scan": {"f": Code("lambda c, x: (c + x, c + x)", "(c, x) => (c + x, c + x)"), "init": vector, "xs": matrix},
+        "scan": {
+            "f": Code("lambda c, x: (c + x, c + x)", "(c, x) => (c + x, c + x)"),
+            "init": vector,
+            "xs": matrix,
+        },
         "switch": (0, [Code("lambda a, b: a * b", "v => v[0] * v[1]")], [matrix, definite]),
-        "while_loop": (Code("lambda a, b: a < 5", "v => v[0] < 5"), Code("lambda a, b: [a + b, b]", "v => [v[0] + v[1], v[1]]"), [0, 2]),
+        "while_loop": (
+            Code("lambda a, b: a < 5", "v => v[0] < 5"),
+            Code("lambda a, b: [a + b, b]", "v => [v[0] + v[1], v[1]]"),
+            [0, 2],
+        ),
         "scatter": (array("column"), vector, [3]),
         "scatter_update": (vector, array("column"), vector),
         "slice": (matrix, [0, 1], [2, 2]),
         "slice_update": (matrix, [0, 1], pairs),
         "rearrange": (matrix, "a b -> b a"),
         "einsum": ("ab,bc->ac", [matrix, definite]),
-        "get_item": (matrix, Code("(1, slice(0, 2))", "[1, 0..2]")),
+        "MeanMetricWrapper": (Code("keras.ops.add", "Ops.Add"),),
+        "SeedGenerator": {"name": "mine"},
+        "to_categorical": {"x": ints, "num_classes": 3},
         "in_top_k": (ints, matrix, 2),
         "istft": ([matrix, definite], 4, 2, 4),
         "stft": (signal, 64, 32, 64),
@@ -161,13 +175,13 @@ ARGUMENTS = table(
         "geomspace linspace logspace": (1.0, 2.0),
         "full": ([2, 3], 0.5),
         "full_like percentile quantile nanpercentile nanquantile": (matrix, 0.5),
-        "bincount bitwise_invert bitwise_not to_categorical": (ints,),
+        "bincount bitwise_invert bitwise_not": (ints,),
         "bitwise_and bitwise_or bitwise_xor bitwise_left_shift bitwise_right_shift": (ints, ints),
         "left_shift right_shift gcd lcm": (ints, ints),
         "ldexp take": (matrix, ints),
         "take_along_axis": {"x": matrix, "indices": array("places"), "axis": 1},
         "correlate digitize searchsorted": (vector, vector),
-        "vander": (vector,),
+        "histogram vander": (vector,),
         "meshgrid": ([vector, vector],),
         "array_split split hsplit vsplit": (matrix, 3),
         "dsplit": (sequence, 2),
@@ -178,8 +192,20 @@ ARGUMENTS = table(
         "where": {"condition": flags, "x1": matrix, "x2": 0.0},
         "unravel_index": (ints, [3, 3]),
         "affine_transform": (image, array("transform")),
-        "crop_images": {"images": image, "top_cropping": 1, "left_cropping": 1, "target_height": 4, "target_width": 4},
-        "pad_images": {"images": image, "top_padding": 1, "left_padding": 1, "target_height": 14, "target_width": 14},
+        "crop_images": {
+            "images": image,
+            "top_cropping": 1,
+            "left_cropping": 1,
+            "target_height": 4,
+            "target_width": 4,
+        },
+        "pad_images": {
+            "images": image,
+            "top_padding": 1,
+            "left_padding": 1,
+            "target_height": 14,
+            "target_width": 14,
+        },
         "elastic_transform gaussian_blur hsv_to_rgb rgb_to_grayscale rgb_to_hsv": (image,),
         "sobel_edges preprocess_input": (image,),
         "extract_patches_3d": (volume, 2),
@@ -187,7 +213,14 @@ ARGUMENTS = table(
         "perspective_transform": (image, array("corners"), array("corners")),
         "reconstruct_patches": (image4, 2),
         "resize": (image, [6, 6]),
-        "scale_and_translate": (matrix, [5, 5], Code("keras.ops.ones(2)", "Ops.Ones(2)"), Code("keras.ops.ones(2)", "Ops.Ones(2)"), [0, 1], "linear"),
+        "scale_and_translate": (
+            matrix,
+            [5, 5],
+            Code("keras.ops.ones(2)", "Ops.Ones(2)"),
+            Code("keras.ops.ones(2)", "Ops.Ones(2)"),
+            [0, 1],
+            "linear",
+        ),
         "ssim": (image, image),
         "randint": ([3, 3], 0, 9),
         "binomial": ([3, 3], 9.0, 0.5),
@@ -195,8 +228,8 @@ ARGUMENTS = table(
     }
 )
 
-_IMAGE_LAYERS = """AugMix AutoContrast CenterCrop ContrastLimitedAdaptiveHistogramEqualization CutMix
-    Equalization MaxNumBoundingBoxes MixUp Mosaic RandAugment Resizing Solarization"""
+_IMAGE_LAYERS = """AugMix AutoContrast CenterCrop ContrastLimitedAdaptiveHistogramEqualization
+    CutMix Equalization MaxNumBoundingBoxes MixUp Mosaic RandAugment Resizing Solarization"""
 
 # The arguments of a layer's Apply, where its name does not give them.
 INPUTS = table(
@@ -213,7 +246,9 @@ INPUTS = table(
         "HashedCrossing": [[ints, ints]],
         "StringLookup TextVectorization": [words],
         "MelSpectrogram": [signal],
-        "STFTSpectrogram": [Code("A['signal'][..., None]", 'A["signal"][Slice.Ellipsis, Slice.NewAxis]')],
+        "STFTSpectrogram": [
+            Code("A['signal'][..., None]", 'A["signal"][Slice.Ellipsis, Slice.NewAxis]')
+        ],
         "ConvLSTM1D": [image],
         "ConvLSTM2D": [volume],
         "ConvLSTM3D": [movie],

@@ -19,7 +19,7 @@ from tests.bridge_tests import dotnet
 from tests.bridge_tests import surface_samples as samples
 from tests.bridge_tests.surface_samples import Code
 
-# These download, and so cannot run here. test_applications.py has the architectures.
+# These download, and so cannot run here. ApplicationCases.cs has the architectures.
 ELSEWHERE = re.compile(r"Datasets\.|Utils\.GetFile|Applications\.(?!PreprocessInput)")
 MEMBERS = {
     f"{factory}.{name}": member
@@ -100,7 +100,11 @@ def default_in_csharp(parameter):
 
 def arguments(member):
     name = member.python.rpartition(".")[2]
-    name = getattr(keras.layers, name).__name__ if member.alias_of and "layers" in member.python else name
+    name = (
+        getattr(keras.layers, name).__name__
+        if member.alias_of and "layers" in member.python
+        else name
+    )
     required = [p for p in member.parameters if p.default is None]
     given = samples.ARGUMENTS.get(name, {})
     if isinstance(given, tuple):
@@ -111,7 +115,9 @@ def arguments(member):
 def csharp_call(path, member, spell_out):
     name, given = arguments(member)
     texts = {
-        p: render(given[p.name], "csharp") if p.name in given else spell_out and default_in_csharp(p)
+        p: render(given[p.name], "csharp")
+        if p.name in given
+        else spell_out and default_in_csharp(p)
         for p in member.parameters
     }
     call = f"{path}({', '.join(f'{emit.parameter_name(p)}: {t}' for p, t in texts.items() if t)})"
@@ -190,7 +196,11 @@ def from_csharp(tmp_path_factory):
     (folder / "Program.cs").write_text(PROGRAM.replace("CALLS", "\n".join(calls)))
     result = dotnet.run(dotnet.command_for(folder / "Program.cs"), folder)
     assert result.returncode == 0, result.stderr
-    return folder, json.loads((folder / "records.json").read_text()), np.load(folder / "results.npz")
+    return (
+        folder,
+        json.loads((folder / "records.json").read_text()),
+        np.load(folder / "results.npz"),
+    )
 
 
 @pytest.mark.parametrize("path", MEMBERS)

@@ -8,6 +8,7 @@ namespace KerasCompat;
 /// <summary>A Python that has been examined, in a child process where a bad one can do no harm.</summary>
 internal sealed record Interpreter(string Executable, string Library, string Cache, bool HasPackage)
 {
+    private static readonly string[] Executables = ["bin/python", "Scripts/python.exe", "python.exe"];
     private static readonly TimeSpan Patience = TimeSpan.FromMinutes(3);
 
     public static Interpreter Find(string? configured)
@@ -54,7 +55,7 @@ internal sealed record Interpreter(string Executable, string Library, string Cac
     }
 
     private static string ExecutableIn(string place) =>
-        new[] { "bin/python", "Scripts/python.exe", "python.exe" }.Select(name => Path.Combine(place, name)).FirstOrDefault(File.Exists) ?? place;
+        Executables.Select(name => Path.Combine(place, name)).FirstOrDefault(File.Exists) ?? place;
 
     private static (Interpreter? Found, string? Problem) Probe(string executable)
     {

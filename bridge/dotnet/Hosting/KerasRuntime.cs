@@ -1,6 +1,5 @@
 using System.Reflection;
 using System.Runtime.ExceptionServices;
-using System.Security.Cryptography;
 using Python.Runtime;
 
 namespace KerasCompat;
@@ -151,13 +150,17 @@ public static class KerasRuntime
                 ?? throw new KerasException($"{interpreter.Executable} lacks the keras-compat package. Install its wheel there.");
         }
 
-        byte[] bytes = new byte[bundled.Length];
-        bundled.ReadExactly(bytes);
-        string path = Path.Combine(Directory.CreateDirectory(interpreter.Cache).FullName, $"packages-{Convert.ToHexString(SHA256.HashData(bytes))[..16]}.zip");
+        // Not named by a hash: .NET would load the system's OpenSSL for it, ahead of the one that a conda Python needs.
+        Guid build = typeof(KerasRuntime).Module.ModuleVersionId;
+        string path = Path.Combine(Directory.CreateDirectory(interpreter.Cache).FullName, $"packages-{build:N}.zip");
         if (!File.Exists(path))
         {
             string scratch = $"{path}.{Guid.NewGuid():N}";
-            File.WriteAllBytes(scratch, bytes);
+            using (FileStream file = File.Create(scratch))
+            {
+                bundled.CopyTo(file);
+            }
+
             File.Move(scratch, path, overwrite: true);
         }
 

@@ -93,7 +93,7 @@ internal static class Py
             using PyObject value = contexts.Length == 0
                 ? Apply(Function(function), arguments, named)
                 : Apply(Function("host.call_within"), [contexts, Function(function), .. arguments], named);
-            return (T)Results.Read(value, typeof(T))!;
+            return Results.Read<T>(value);
         });
         HandleTable.SweepIfDue();
         return result;

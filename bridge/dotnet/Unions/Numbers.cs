@@ -64,7 +64,7 @@ public sealed class Floats : OneOrMany<double>
     public static implicit operator Floats((double, double, double) value) => [value.Item1, value.Item2, value.Item3];
 
     /// <summary>Several values.</summary>
-    public static Floats Create(ReadOnlySpan<double> values) => new(new AsTuple(values.ToArray()));
+    public static Floats Create(ReadOnlySpan<double> values) => new(values.ToArray());
 }
 
 /// <summary>Lengths or positions for an op: <c>(2, 3)</c>, a <see cref="Shape"/>, or <c>[batch, -1]</c> with tensors from <c>Ops.Shape</c>.</summary>

@@ -64,7 +64,7 @@ internal static class SafetyCases
     public static async Task DisposalAndCollectionsDoNoHarm()
     {
         Sequential model = ModelCases.Small();
-        NDArray x = Noise(50, 4), expected = model.Predict(x);
+        NDArray x = Noise(50, 4), expected = model.Predict(x, batchSize: 50);
         using CancellationTokenSource stop = new();
         Task collecting = Task.Run(() =>
         {
@@ -77,7 +77,7 @@ internal static class SafetyCases
         });
         for (int i = 0; i < 60; i++)
         {
-            Equal(model.Predict(x.Copy()[..20]), expected[..20]);
+            Equal(model.Predict(x.Copy(), batchSize: 50), expected);
             Tensor result = model.Apply(x);
             Task racing = Task.Run(() => Parallel.Invoke(result.Dispose, result.Dispose));
             try

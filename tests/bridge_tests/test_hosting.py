@@ -1,0 +1,152 @@
+"""Finding and starting Python from C#, and .NET from Python."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+from bridge import building, probe, sdk
+from tests.bridge_tests import dotnet
+
+PROGRAM = """
+using KerasCompat;
+
+try
+{
+    if (args is [string python])
+    {
+        KerasRuntime.Start(new() { Python = python });
+    }
+
+    using Sequential model = new(Layers.Input(2), Layers.Dense(1, kernelInitializer: "ones"));
+    Console.WriteLine(model.Predict(NDArray.From([1f, 2f], 1, 2)));
+    Console.WriteLine(PythonEscape.Evaluate<string>("keras.layers.Dense.__init__.__code__.co_filename"));
+}
+catch (KerasException error)
+{
+    Console.WriteLine($"caught: {error.Message}");
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def start(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("hosting")
+    (folder / "Program.cs").write_text(PROGRAM)
+
+    def run(*arguments, **variables):
+        command = [*dotnet.command_for(folder / "Program.cs"), *arguments]
+        result = dotnet.run(command, folder, **variables)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    return run
+
+
+def other_python(version, *packages):
+    """A venv of conda-forge's Python, kept in the cache since it takes a minute to make."""
+    folder = sdk.cache() / "test-pythons" / "-".join([version, *packages]).replace("*", "x")
+    folder.parent.mkdir(exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "ready").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            sdk.install_from_conda_forge([f"python {version}.*"], folder / "base")
+            base = folder / "base" / ("python.exe" if os.name == "nt" else "bin/python")
+            subprocess.run([base, "-m", "venv", folder / "env"], check=True)
+            if packages:
+                install = [interpreter_in(folder / "env"), "-m", "pip", "install", "-q", *packages]
+                subprocess.run(install, check=True)
+            (folder / "ready").touch()
+    return interpreter_in(folder / "env")
+
+
+def interpreter_in(environment):
+    return environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def empty_environment(folder):
+    venv.create(folder, symlinks=os.name != "nt")
+    return interpreter_in(folder)
+
+
+def test_the_interpreters_path_is_enough(start):
+    output = start(sys.executable, KERAS_COMPAT_PYTHON="ignored", PATH="", VIRTUAL_ENV=None)
+    assert output.startswith("[[3.]]")
+
+
+def test_the_packed_assembly_runs_on_the_newest_python_with_only_keras_installed(start, tmp_path):
+    pins = [f"{name}=={series}.*" for name, series in probe.SERIES.items()]
+    python = other_python("{}.{}".format(*probe.NEWEST_PYTHON), *pins)
+    package = building.pack(sdk.ensure(), tmp_path, dotnet.ROOT / "README.md")
+    (tmp_path / "Program.cs").write_text(PROGRAM)
+    executable, program = dotnet.command_for(tmp_path / "Program.cs")
+    shutil.copytree(program.parent, tmp_path / "app")
+    packed = zipfile.ZipFile(package).read("lib/net10.0/KerasCompat.dll")
+    (tmp_path / "app/KerasCompat.dll").write_bytes(packed)
+    result = dotnet.run(
+        [executable, tmp_path / "app" / program.name],
+        tmp_path,
+        KERAS_COMPAT_PYTHON=python,
+        KERAS_COMPAT_PACKAGES=None,
+        PYTHONPATH=None,
+    )
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.startswith("[[3.]]"), result.stdout
+    assert str(python.parents[1]) in result.stdout
+
+
+def test_an_unsupported_python_is_refused_with_both_versions(start):
+    output = start(KERAS_COMPAT_PYTHON=other_python("3.10"))
+    assert "it is Python 3.10." in output
+    assert "3.11 to 3.14" in output
+
+
+def test_a_wrong_path_lists_what_was_tried(start, tmp_path):
+    output = start(KERAS_COMPAT_PYTHON=tmp_path / "nothing")
+    assert f"{tmp_path / 'nothing'} (KERAS_COMPAT_PYTHON): it cannot be run" in output
+    output = start(KERAS_COMPAT_PYTHON=None, VIRTUAL_ENV=tmp_path, CONDA_PREFIX=None, PATH="")
+    assert all(tried in output for tried in ["(VIRTUAL_ENV)", "python3 (PATH)", "python (PATH)"])
+    assert "not a working Python" in start(KERAS_COMPAT_PYTHON=sdk.ensure().executable)
+
+
+def test_an_environment_without_keras_gets_the_install_command(start, tmp_path):
+    python = empty_environment(tmp_path / "bare é")
+    output = start(KERAS_COMPAT_PYTHON=tmp_path / "bare é")
+    assert f'"{python}" -m pip install "tensorflow==2.22.*" "keras==3.16.*"' in output
+
+
+def test_a_broken_environment_does_not_kill_the_host(start, tmp_path):
+    assert "not a working Python" in start(PYTHONHOME=tmp_path)
+    (tmp_path / "h5py.py").write_text("import os; os._exit(132)")  # as a bad native library does
+    assert "importing TensorFlow and Keras ends with 132" in start(PYTHONPATH=tmp_path)
+
+
+def test_python_hosts_the_assembly_and_exits_promptly_during_a_fit():
+    script = """
+import time, bridge
+net = bridge.load_assembly()
+import System
+
+x = net.NDArray.Zeros(net.Shape.op_Implicit(System.Array[int]([64, 4])))
+print(net.Layers.Dense(3).Apply(net.Tensor.From(x)).Shape.ToString())
+features = net.Layers.Input(net.Shape.op_Implicit(4))
+model = net.Model(features, net.Layers.Dense(4).Apply(features))
+model.Compile(loss=net.OutputLosses.op_Implicit("mse"))
+data = net.Data.op_Implicit(x)
+model.FitAsync(data, data, epochs=1_000_000, verbose=0)
+while model.GetOptimizer().Iterations < 3:
+    time.sleep(0.05)
+print(time.time())
+"""
+    result = dotnet.run([sys.executable, "-c", script], Path.cwd())
+    assert result.returncode == 0, result.stderr
+    shape, finished = result.stdout.splitlines()
+    assert shape == "(64, 3)"
+    assert time.time() - float(finished) < 2 * dotnet.EXIT_LIMIT

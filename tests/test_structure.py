@@ -1,0 +1,55 @@
+"""Imports run one way, and private names of other packages are reached through one module."""
+
+import ast
+import importlib
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+GATEWAYS = {"gradients": "_tf", "keras_compat": "_keras", "bridge": "_private"}
+FORBIDDEN = {
+    "gradients": {"keras", "keras_compat", "bridge"},
+    "keras_compat": {"bridge", "pythonnet", "clr"},
+    "bridge": set(),
+}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("package", GATEWAYS)
+def test_imports_run_one_way_and_private_ones_through_the_gateway(package):
+    for path in (ROOT / package).rglob("*.py"):
+        for name in imports(path):
+            assert name.split(".")[0] not in FORBIDDEN[package], f"{path} imports {name}"
+            is_private = re.match(r"keras\.src|tensorflow\.(python|core)", name)
+            assert not is_private or path.stem == GATEWAYS[package], f"{path} imports {name}"
+
+
+@pytest.mark.parametrize("package", GATEWAYS)
+def test_each_name_that_a_gateway_takes_from_a_module_is_still_there(package):
+    """Private attributes of instances are covered by the tests of what they serve."""
+    gateway = importlib.import_module(f"{package}.{GATEWAYS[package]}")
+    uses = [
+        (vars(gateway)[node.value.id], node.attr)
+        for node in ast.walk(ast.parse(Path(gateway.__file__).read_text("utf-8")))
+        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)
+        if node.value.id in vars(gateway) and isinstance(node.ctx, ast.Load)
+    ]
+    assert uses
+    assert [(owner, name) for owner, name in uses if not hasattr(owner, name)] == []
+
+
+def test_the_command_line_and_ndarray_start_without_tensorflow():
+    script = "import sys, bridge.cli; assert bridge.NDArray([1]).equals(1); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"tensorflow", "keras", "clr"} & set(loaded)
