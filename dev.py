@@ -55,6 +55,7 @@ def install() -> None:
     if not (PYTHON.exists() and stamped(CREATED, str(ROOT))):
         say(f"making {VENV}")
         INSTALLED.unlink(missing_ok=True)
+        discard_half_installed()
         try:
             venv.create(VENV, with_pip=True, symlinks=os.name != "nt", clear=not PYTHON.exists())
         except (OSError, subprocess.CalledProcessError) as error:

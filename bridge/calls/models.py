@@ -15,6 +15,14 @@ from bridge.calls.exclusion import exclusive
 from keras_compat._keras import Layer, Model
 
 _DEFAULT_BATCH_SIZE = 32
+_COUNTS = (
+    "batch_size",
+    "steps",
+    "steps_per_epoch",
+    "validation_batch_size",
+    "validation_freq",
+    "validation_steps",
+)
 
 
 def functional(inputs: Any, outputs: Any, name: str | None) -> Model:
@@ -139,9 +147,11 @@ class _Watcher(keras.callbacks.Callback):  # type: ignore[misc]
 
 
 def _with_defaults(options: dict[str, Any], watch: Callable[[], None]) -> dict[str, Any]:
-    for name in ("batch_size", "validation_batch_size"):
+    for name in _COUNTS:
         if options.get(name, 1) < 1:  # Keras would take 0 for "not given"
             raise ValueError(f"{name} must be 1 or more. Received: {options[name]}")
+    if not 0 <= (share := options.get("validation_split", 0)) < 1:
+        raise ValueError(f"validation_split must be from 0 to under 1. Received: {share}")
     # A progress bar redraws itself, which in a file or a log is a line for every redraw.
     verbose = "auto" if sys.stdout and sys.stdout.isatty() else 2
     callbacks = [_Watcher(watch), *options.get("callbacks", [])]
@@ -152,6 +162,9 @@ def _examples(model: Model, x: Any, y: Any, weights: Any = None) -> tuple[Any, A
     x = structures.as_inputs(model, x)
     if _row_count(x) == 0:
         raise ValueError("There are no examples: the first axis of x has length 0.")
+    has_own_step = "train_step" in vars(model).get("_entries", ())
+    if y is None and getattr(model, "loss", None) is not None and not has_own_step:
+        raise ValueError(f"{model.name} was compiled with a loss, which needs the targets, y.")
     if isinstance(weights, dict | list):
         weights = structures.as_targets(model, weights)
     return x, structures.as_targets(model, y), weights
@@ -159,7 +172,7 @@ def _examples(model: Model, x: Any, y: Any, weights: Any = None) -> tuple[Any, A
 
 def _row_count(x: Any) -> int:
     shapes = [tuple(tensors.as_tensor(value).shape) for value in keras.tree.flatten(x)]
-    if () in shapes or len({shape[0] for shape in shapes}) != 1:
+    if () in shapes or len({shape[0] for shape in shapes}) != 1 or shapes[0][0] is None:
         raise ValueError(
             f"Expected inputs whose first axis counts the examples. Received: {shapes}"
         )

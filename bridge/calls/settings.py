@@ -10,12 +10,18 @@ import keras
 import tensorflow as tf
 
 from bridge import _private
+from bridge.calls import resolve
 from bridge.calls.errors import StateError
 
 _published: dict[str, Any] = {}
 
 
-def publish() -> None:
+def change(function: str, *arguments: Any) -> None:
+    resolve(function)(*arguments)
+    _publish()
+
+
+def _publish() -> None:
     """Make this thread's settings the ones that every thread adopts."""
     # Shared counters, or two threads would each name their first layer "dense".
     _private.get_setting(_private.LAYER_NAME_COUNTERS, collections.defaultdict(int), True)
@@ -24,7 +30,7 @@ def publish() -> None:
 
 def adopt() -> None:
     if not _published:
-        publish()
+        _publish()
     for name, value in list(_published.items()):
         _private.set_setting(name, value)
 

@@ -43,7 +43,7 @@ File.WriteAllText("records.json", records.ToJsonString());
 
 void Try(string name, Func<(JsonNode? Config, object? Value)> call)
 {
-    PythonEscape.Evaluate<bool?>("keras.utils.clear_session(free_memory=False)");
+    Utils.ClearSession(freeMemory: false);
     Utils.SetRandomSeed(1);
     try
     {

@@ -40,8 +40,7 @@ internal static class Errors
     {
         error.Normalize();
         using PyObject? value = error.Value, frames = error.Traceback;
-        using PyObject described = Py.Apply("errors.describe", value, frames);
-        (string kind, string message, string type, string traceback, long number) = Results.Read<(string, string, string, string, long)>(described);
+        (string kind, string message, string type, string traceback, long number) = Describe(error, value, frames);
         if (Kept.TryRemove(number, out ExceptionDispatchInfo? original))
         {
             original.Throw();
@@ -57,5 +56,19 @@ internal static class Errors
             "state" => new InvalidOperationException(message, inner),
             _ => inner,
         };
+    }
+
+    private static (string, string, string, string, long) Describe(PythonException error, PyObject? value, PyObject? frames)
+    {
+        try
+        {
+            using PyObject described = Py.Apply("errors.describe", value, frames);
+            return Results.Read<(string, string, string, string, long)>(described);
+        }
+        catch (PythonException)
+        {
+            // At the limit of recursion, no more Python can run.
+            return ("other", error.Message, error.Type.Name, "", 0);
+        }
     }
 }

@@ -33,6 +33,7 @@ internal static class HostFunction
     {
         try
         {
+            RuntimeHelpers.EnsureSufficientExecutionStack(); // endless recursion must throw, not abort
             object?[] arguments = Py.Locked(() => ReadArguments(exchange, types));
             object? result;
             using (Shutdown.LeavePython())

@@ -9,10 +9,16 @@ namespace KerasCompat;
 /// </summary>
 internal static class Py
 {
+    // Pinning saves time on each call, but nothing frees the state when the thread ends.
+    private const int CallsBeforePinning = 200;
+
     private static readonly ConcurrentDictionary<string, PyObject> Functions = new();
 
     [ThreadStatic]
     private static PinnedThread? pinned;
+
+    [ThreadStatic]
+    private static int callsUnpinned;
 
     [ThreadStatic]
     private static int settingsSeen;
@@ -35,8 +41,7 @@ internal static class Py
     /// <summary>Keras keeps its settings for each thread. These are made to hold on all of them.</summary>
     public static void ChangeSettings(string function, params object?[] arguments)
     {
-        Call(function, arguments);
-        Call("settings.publish");
+        Call("settings.change", [function, .. arguments]);
         Interlocked.Increment(ref settingsVersion);
     }
 
@@ -45,7 +50,12 @@ internal static class Py
     {
         KerasRuntime.EnsureStarted();
         using Shutdown.Visit visit = Shutdown.EnterPython();
-        pinned ??= new();
+        if (pinned is null && visit.IsOutermost)
+        {
+            settingsSeen = 0; // they went with the state of the last call
+            pinned = ++callsUnpinned > CallsBeforePinning ? new() : null;
+        }
+
         using (Python.Runtime.Py.GIL())
         {
             try

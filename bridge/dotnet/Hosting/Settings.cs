@@ -32,7 +32,8 @@ public static partial class Utils
     public static void SetRandomSeed(int seed) => Py.ChangeSettings("settings.set_random_seed", seed);
 
     /// <summary>Resets Keras's settings, and the counters behind automatic layer names, on every thread.</summary>
-    public static void ClearSession() => Py.ChangeSettings("kc.utils.clear_session");
+    /// <param name="freeMemory">Whether to run Python's collector too.</param>
+    public static void ClearSession(bool freeMemory = true) => Py.ChangeSettings("kc.utils.clear_session", freeMemory);
 
     /// <summary>Writes an image of shape (height, width) or (height, width, channels). It needs Pillow.</summary>
     /// <param name="path">The file, whose extension gives the format.</param>

@@ -65,6 +65,8 @@ internal static class Shutdown
 
         public Visit(int newDepth) => SetDepth(newDepth);
 
+        public bool IsOutermost => previous == 0;
+
         public void Dispose() => SetDepth(previous);
     }
 }

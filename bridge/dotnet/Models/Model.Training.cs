@@ -155,7 +155,7 @@ public partial class Model
     /// <summary>Python calls it before each batch, which is also where a fit stops when the process exits.</summary>
     private static Action Watcher(CancellationToken token) => () => token.ThrowIfCancellationRequested();
 
-    private Callback[]? ForThisModel(IEnumerable<Callback>? callbacks) => callbacks?.Select(callback => callback.For(this)).ToArray();
+    private Callback[]? ForThisModel(IEnumerable<Callback>? callbacks) => callbacks?.Select(callback => Arguments.Required(callback).For(this)).ToArray();
 
     private Func<History> PlanFit(
         bool copy, Data x, Data? y, int? batchSize, int? epochs, int? verbose, IEnumerable<Callback>? callbacks, double? validationSplit,

@@ -102,6 +102,13 @@ internal static class GradientCases
     }
 
     [Case]
+    public static void ARuleThatCallsItselfThrows()
+    {
+        using IDisposable scope = Gradients.Override("Relu", (op, grads) => Gradients.Lookup("Relu")(op, grads));
+        Throws<KerasException>(() => Slope(Ops.Relu, Vector(1)), "recursion");
+    }
+
+    [Case]
     public static void RegisteringIsForGoodAndOnce()
     {
         Gradients.Register("Rint", Passing);

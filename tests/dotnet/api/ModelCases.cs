@@ -223,6 +223,8 @@ internal static class ModelCases
     public static void RecurrentLayersGiveSequencesAndState()
     {
         NDArray x = Noise(2, 5, 4);
+        Tensor input = Layers.Input(5, 4);
+        Equal(new Model(input, Layers.LSTM(3).Apply(input)).Predict(x).Shape, (2, 3));
         Equal(Layers.LSTM(3).Apply(x).Shape, (2, 3));
         RNN lstm = Layers.LSTM(3, returnSequences: true, returnState: true);
         Tensor[] all = lstm.ApplyAll(x);
@@ -292,6 +294,8 @@ internal static class ModelCases
         Throws<ArgumentException>(() => model.Predict(NDArray.Full((1, 4), "x")), "string");
         Throws<ArgumentException>(() => model.Fit(Noise(3, 4), Noise(3, 2), batchSize: 0), "batch");
         Throws<ArgumentException>(() => model.Predict(Noise(3, 4), batchSize: -1), "batch");
+        Throws<ArgumentException>(() => model.Fit(Noise(3, 4), Noise(3, 2), validationSplit: 1.5), "validation_split");
+        Throws<ArgumentException>(() => model.Fit(Noise(3, 4)), "needs the targets");
         Throws<ArgumentException>(() => Layers.Dense(2, activation: "rleu"), "rleu");
         Throws<ArgumentException>(() => Layers.Conv2D(-1, 3), "filters");
         Throws<ArgumentException>(() => Layers.Input(2, dtype: "float33"), "float33");
