@@ -21,6 +21,9 @@ internal static unsafe class NativeTensor
 
     public static int CodeOf(DType dtype) => Array.IndexOf(Types, dtype);
 
+    /// <summary>The type in which an <see cref="NDArray"/> receives this one.</summary>
+    public static DType HeldAs(DType dtype) => dtype == DType.BFloat16 ? DType.Float32 : dtype == DType.Complex64 ? DType.Complex128 : dtype;
+
     /// <summary>Whether an <see cref="NDArray"/> holds this type in the same bytes.</summary>
     public static bool IsPlain(long code) => TypeOf(code) is not null && code is not (StringCode or Complex64Code or BFloat16Code);
 
@@ -71,12 +74,7 @@ internal static unsafe class NativeTensor
             dimensions[axis] = checked((int)Native.Dimension(tensor, axis));
         }
 
-        DType dtype = code switch
-        {
-            BFloat16Code => DType.Float32,
-            Complex64Code => DType.Complex128,
-            _ => TypeOf(code) ?? throw new KerasException($"The model gave a tensor of TensorFlow's type {code}, which an NDArray cannot hold."),
-        };
+        DType dtype = HeldAs(TypeOf(code) ?? throw new KerasException($"The model gave a tensor of TensorFlow's type {code}, which an NDArray cannot hold."));
         NDArray array = NDArray.Zeros(dimensions, dtype);
         byte* data = Native.TensorData(tensor);
         if (IsPlain(code))

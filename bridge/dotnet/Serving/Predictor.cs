@@ -85,6 +85,11 @@ public sealed partial class Predictor : IDisposable
             throw new ArgumentException($"The input \"{spec.Name}\" has {input.Length} elements, which do not fill the shape {(shape.IsEmpty ? spec.Shape : Layout.Describe(shape))}.");
         }
 
+        if (HasNoRows(dimensions))
+        {
+            return 0;
+        }
+
         using Shutdown.Visit visit = Shutdown.EnterPython();
         nint value = NativeTensor.From(input, dimensions), result = 0;
         try
@@ -178,6 +183,11 @@ public sealed partial class Predictor : IDisposable
             positions = Math.Max(positions, Engine.Positions(array.DType, array.Layout.Dimensions, array.Size));
         }
 
+        if (arrays.Length > 0 && HasNoRows(arrays[0].Layout.Dimensions))
+        {
+            return [.. Outputs.Select(spec => (spec.Name, NDArray.Zeros([0, .. spec.Shape![1..].Select(length => length ?? 0)], NativeTensor.HeldAs(spec.DType))))];
+        }
+
         using Shutdown.Visit visit = Shutdown.EnterPython();
         nint[] values = new nint[inputs.Length], results = new nint[outputs.Length];
         try
@@ -202,6 +212,10 @@ public sealed partial class Predictor : IDisposable
             Array.ForEach(values, NativeTensor.DeleteInput);
         }
     }
+
+    /// <summary>An empty batch is answered without TensorFlow, some of whose kernels fail on one.</summary>
+    private bool HasNoRows(ReadOnlySpan<int> shape) =>
+        shape is [0, ..] && isFromKeras && Array.TrueForAll(outputs, static output => output.Spec.Shape is { Rank: > 0 } known && known[0] == Shape.Unknown);
 
     private void CheckRows(NDArray first, NDArray array, TensorSpec spec)
     {
