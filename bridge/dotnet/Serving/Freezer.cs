@@ -6,8 +6,8 @@ namespace KerasCompat;
 /// </summary>
 internal sealed class Freezer
 {
-    // TensorFlow holds several copies of a graph, and so of its constants.
-    private const long MostBytes = 128 << 20;
+    // TensorFlow copies a graph, constants and all, many times over. Past this, that costs more than freezing gains.
+    private const long MostBytes = 16 << 20;
 
     private readonly GraphDef graph;
     private readonly Dictionary<NodeDef, string> variableOfRead = [];
