@@ -10,7 +10,7 @@ import tensorflow as tf
 
 import gradients
 
-ROUNDS = 31
+ROUNDS = 21
 SECONDS_A_ROUND = 0.1
 
 

@@ -33,7 +33,7 @@ switch (args[0])
         break;
 
     case "fit":
-        NDArray x = Ops.Random.Normal((20_000, 784)).ToNDArray(), y = NDArray.Zeros(20_000, "int32");
+        NDArray x = Ops.Random.Normal((10_000, 784)).ToNDArray(), y = NDArray.Zeros(10_000, "int32");
         Model model = Network(784);
         PythonEscape.Evaluate<bool?>("lambda x, y: setattr(np, 'benchmark_data', (x, y))", x, y);
         foreach (int batch in (int[])[32, 256])
@@ -41,8 +41,8 @@ switch (args[0])
             Compare(
                 $"Time of `Fit`, MLP with batch {batch}, C# over Python",
                 21,
-                () => model.Fit(x, y, batchSize: batch, epochs: 2, verbose: 0),
-                () => PythonEscape.Evaluate<bool>($"lambda model: bool(model.fit(*np.benchmark_data, {batch}, 2, 0))", model));
+                () => model.Fit(x, y, batchSize: batch, epochs: batch / 32, verbose: 0),
+                () => PythonEscape.Evaluate<bool>($"lambda model: bool(model.fit(*np.benchmark_data, {batch}, {batch / 32}, 0))", model));
         }
 
         break;

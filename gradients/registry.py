@@ -75,6 +75,7 @@ class Scope:
 
 
 _table: dict[str, Entry] = {}
+_registered: dict[str, Rule] = {}  # the users' part of it, which each traced call consults
 _table_lock = threading.Lock()
 _scopes: ContextVar[tuple[Scope, ...]] = ContextVar("gradient_scopes", default=())
 _scopes_of_graph: "weakref.WeakKeyDictionary[Any, set[Scope]]" = weakref.WeakKeyDictionary()
@@ -102,6 +103,7 @@ def register(op_type: str, *, replace: bool = False) -> Callable[[AnyRule], AnyR
                     f'gradients.override({{"{op_type}": rule}}).'
                 )
             _table[op_type] = Entry(rule, "user")
+            _registered[op_type] = rule
         return rule
 
     return add
@@ -185,7 +187,7 @@ def tensorflow_entry(op_type: str) -> Entry:
 
 def user_rules() -> dict[str, Rule]:
     """The rules in force that a user registered or put in an override."""
-    rules = {name: entry.rule for name, entry in list(_table.items()) if entry.source == "user"}
+    rules = dict(_registered)
     for scope in sorted(_scopes.get(), key=lambda scope: scope.serial):
         rules.update(scope.rules)
     return rules
@@ -193,7 +195,9 @@ def user_rules() -> dict[str, Rule]:
 
 def rules_key() -> Hashable:
     """Equal for two moments exactly when the same rules are in force."""
-    return frozenset((name, _Identity(rule)) for name, rule in user_rules().items())
+    if not _registered and not _scopes.get():
+        return None
+    return frozenset((name, _Identity(rule)) for name, rule in user_rules().items()) or None
 
 
 class _Identity:

@@ -141,7 +141,7 @@ class TracedRecorder:
             op.skip_input_indices = [
                 index
                 for index, tensor in enumerate(op.inputs)
-                if tensor.ref() not in wanted and tensor.dtype != tf.variant
+                if tensor.ref() not in wanted and tensor.op.type != "EmptyTensorList"
             ]
             try:
                 return graphs.differentiate(op, *grads)

@@ -31,4 +31,5 @@ class _KeyedByRules(_tf.FunctionCache):  # type: ignore[misc]
 
 
 def _keyed(context: Any) -> Any:
-    return context._replace(scope_type=(context.scope_type, registry.rules_key()))
+    key = registry.rules_key()
+    return context if key is None else context._replace(scope_type=(context.scope_type, key))

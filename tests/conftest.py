@@ -10,7 +10,8 @@ def own_table():
     """Undoes the test's registrations, which are otherwise for good."""
     from gradients import registry
 
-    before = dict(registry._table)
+    before = [(table, dict(table)) for table in (registry._table, registry._registered)]
     yield
-    registry._table.clear()
-    registry._table.update(before)
+    for table, entries in before:
+        table.clear()
+        table.update(entries)

@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 import keras_compat as kc
-from bridge.calls import structures, tensors
+from bridge.calls import arrays, structures, tensors
 from bridge.calls.exclusion import exclusive
 from keras_compat._keras import Layer, Model
 
@@ -109,7 +109,7 @@ def on_batch(model: Model, method: str, x: Any, y: Any, **options: Any) -> Any:
 def predict(
     model: Model, watch: Callable[[], None], x: Any, **options: Any
 ) -> list[tuple[str, Any]]:
-    x = structures.as_inputs(model, x)
+    x = arrays.large_to_tensors(structures.as_inputs(model, x))
     rows = _row_count(x)
     is_one_batch = max(rows, 1) <= options.get("batch_size", _DEFAULT_BATCH_SIZE)
     with _while_building(model):
@@ -167,7 +167,8 @@ def _examples(model: Model, x: Any, y: Any, weights: Any = None) -> tuple[Any, A
         raise ValueError(f"{model.name} was compiled with a loss, which needs the targets, y.")
     if isinstance(weights, dict | list):
         weights = structures.as_targets(model, weights)
-    return x, structures.as_targets(model, y), weights
+    x, y = arrays.large_to_tensors((x, structures.as_targets(model, y)))
+    return x, y, weights
 
 
 def _row_count(x: Any) -> int:

@@ -5,6 +5,7 @@ from typing import Any
 import keras
 
 from bridge import _private
+from keras_compat import _keras
 
 
 def input_names(model: Any) -> list[str] | None:
@@ -18,7 +19,9 @@ def output_names(model: Any) -> list[str] | None:
     structure = _private.output_structure(model)
     if isinstance(structure, dict):
         return sorted(structure)
-    return None if structure is None else getattr(model, "output_names", None) or ["output"]
+    if structure is None:
+        return None
+    return [_keras.producer_name(tensor) for tensor in keras.tree.flatten(structure)]
 
 
 def as_inputs(model: Any, values: Any) -> Any:

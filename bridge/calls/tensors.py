@@ -9,17 +9,16 @@ import tensorflow as tf
 
 from bridge import _private
 from bridge._private import EagerTensor, element_count
+from bridge.calls import arrays
 from gradients._tf import Tensor
 
 mask_of = _private.get_keras_mask
 
 
 def weigh(value: Any) -> int:
-    """About how many bytes a handle keeps alive. It runs for every result, so it must be quick."""
+    """About how many bytes a handle keeps alive."""
     if type(value) is EagerTensor:
         return int(element_count(value) * value.dtype.size)
-    if isinstance(value, list | tuple | dict):
-        raise RuntimeError(f"Expected one tensor, but there are {len(value)}.")
     return weigh(value.values) if isinstance(value, tf.IndexedSlices) else 0
 
 
@@ -39,9 +38,9 @@ def read_variables(values: list[Any]) -> list[Any]:
 
 def from_array(array: Any) -> Tensor:
     if tf.executing_eagerly():
-        return tf.convert_to_tensor(array)
+        return arrays.to_tensor(array)
     with tf.init_scope():  # a constant of the graph being traced would be useless after it
-        return tf.convert_to_tensor(array)
+        return arrays.to_tensor(array)
 
 
 def shape_of(value: Any) -> list[int | None]:

@@ -149,15 +149,25 @@ def unbroadcast(grad: Any, operands: Sequence[Tensor], index: int, core_rank: in
     if own is None or axes is None:
         # In the op's own order, so that both gradients share one computation of the axes.
         pair, side = (operands, index) if len(operands) == 2 else ((x, grad), 0)
-        shapes = [tf.shape(operand) for operand in pair]
-        first, second = (shape[:-core_rank] if core_rank else shape for shape in shapes)
-        found = tf.raw_ops.BroadcastGradientArgs(s0=first, s1=second)[side]
-        return tf.reshape(tf.raw_ops.Sum(input=grad, axis=found), shapes[side])
+        shapes, found = _broadcast_at_run_time(pair, core_rank)
+        return tf.reshape(tf.raw_ops.Sum(input=grad, axis=found[side]), shapes[side])
     added = max(len(dims or ()) for dims in others) - len(own)
     if len(axes) == added:
         return tf.raw_ops.Sum(input=grad, axis=axes)
     total = tf.raw_ops.Sum(input=grad, axis=axes, keep_dims=True)
     return tf.raw_ops.Squeeze(input=total, axis=axes[:added]) if added > 0 else total
+
+
+def _broadcast_at_run_time(pair: Sequence[Tensor], core_rank: int) -> Any:
+    """Both shapes, and the axes to sum for each. Once: a loop would save every repeat anew."""
+    graph = _tf.current_graph()
+    known = graph.broadcasts_of_rules = getattr(graph, "broadcasts_of_rules", {})
+    key = (core_rank, *(operand.ref() for operand in pair))
+    if key not in known:
+        shapes = [tf.shape(operand) for operand in pair]
+        first, second = (shape[:-core_rank] if core_rank else shape for shape in shapes)
+        known[key] = shapes, tf.raw_ops.BroadcastGradientArgs(s0=first, s1=second)
+    return known[key]
 
 
 @functools.lru_cache(maxsize=1024)

@@ -80,6 +80,9 @@ class _Endpoint:
         else:
             given = list(input_signature)
         specs = [_keras.make_tf_tensor_spec(spec) for spec in keras.tree.flatten(given)]
+        if input_signature is None and ends and _is_stateful(model):
+            # Its state has a row for each example, so the batch size cannot vary.
+            specs = [tf.TensorSpec(x.shape, x.dtype) for x in keras.tree.flatten(given)]
         names = _names(given, input_names, "input")
         if input_signature is not None:
             names = [spec.name or name for spec, name in zip(specs, names, strict=True)]
@@ -98,6 +101,10 @@ class _Endpoint:
         outputs = self.nested(*keras.tree.pack_sequence_as(self.arguments, tensors))
         names = _names(outputs, self.output_names, "output")
         return dict(zip(names, keras.tree.flatten(outputs), strict=True))
+
+
+def _is_stateful(model: Model) -> bool:
+    return any(getattr(layer, "stateful", False) for layer in _keras.all_layers(model))
 
 
 def _names(nest: Any, layer_names: list[str] | None, kind: str) -> list[str]:

@@ -17,9 +17,7 @@ def convert(
         import onnx
         import tf2onnx
     except ImportError as error:
-        raise ImportError(
-            "Export to ONNX needs the converter: pip install tf2onnx"
-        ) from error
+        raise ImportError("Export to ONNX needs the converter: pip install tf2onnx") from error
 
     output_order: list[str] = []
 

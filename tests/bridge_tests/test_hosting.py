@@ -138,6 +138,7 @@ x = net.NDArray.Zeros(net.Shape.op_Implicit(System.Array[int]([64, 4])))
 print(net.Layers.Dense(3).Apply(net.Tensor.From(x)).Shape.ToString())
 features = net.Layers.Input(net.Shape.op_Implicit(4))
 model = net.Model(features, net.Layers.Dense(4).Apply(features))
+assert all(model.Built for _ in range(500))  # pythonnet keeps the GIL for a property
 model.Compile(loss=net.OutputLosses.op_Implicit("mse"))
 data = net.Data.op_Implicit(x)
 model.FitAsync(data, data, epochs=1_000_000, verbose=0)

@@ -112,3 +112,15 @@ def test_keras2_folders(keras2_files):
         recorded(keras2_files, "multi_output", "x")
     )
     assert_close([outputs["price"], outputs["kind"]], recorded(keras2_files, "multi_output", "y"))
+
+
+def test_a_stateful_model_is_exported_with_its_batch_size_and_carries_its_state(tmp_path):
+    model = kc.Sequential(
+        [kc.Input(batch_shape=(1, None, 2)), kc.layers.SimpleRNN(3, stateful=True)]
+    )
+    model.export(tmp_path / "served")
+    served = kc.load_model(tmp_path / "served")
+    x = np.ones((1, 2, 2), "float32")
+    answers = [served.predict_on_batch(x) for _ in range(2)]
+    assert not np.allclose(*answers)
+    np.testing.assert_allclose(answers, [model.predict_on_batch(x) for _ in range(2)], atol=1e-6)

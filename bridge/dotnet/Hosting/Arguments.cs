@@ -1,4 +1,5 @@
 using System.Collections;
+using System.Collections.Concurrent;
 using System.Numerics;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
@@ -25,6 +26,8 @@ internal sealed record Borrowed(NDArray Array);
 /// <summary>.NET values to Python objects. Everything here needs the GIL, and returns a reference to dispose.</summary>
 internal static class Arguments
 {
+    private static readonly ConcurrentDictionary<string, PyObject> Names = new();
+
     public static PyObject Convert(object? value) => value switch
     {
         null => PyObject.None,
@@ -59,7 +62,7 @@ internal static class Arguments
             if (value is not (null or OptionalString { IsGiven: false }))
             {
                 using PyObject item = Convert(value);
-                (keywords ??= new())[name] = item;
+                (keywords ??= new())[Names.GetOrAdd(name, static name => new PyString(name))] = item;
             }
         }
 

@@ -34,8 +34,8 @@ public abstract class Handle : IDisposable
         GC.SuppressFinalize(this);
     }
 
-    /// <summary>Needs the GIL. Takes a reference of its own.</summary>
-    internal void Attach(PyObject value, long bytes)
+    /// <summary>Needs the GIL. The reference becomes the handle's.</summary>
+    internal void Attach(PyObject value, long? bytes)
     {
         slot = HandleTable.Add(this, value, bytes);
         if (GetType() == typeof(Tensor))
@@ -64,21 +64,23 @@ public abstract class Handle : IDisposable
         }
         else if (!disposed && !Shutdown.HasFinished)
         {
-            Py.Locked(() =>
-            {
-                disposed = true;
-                if (Peer is null)
-                {
-                    HandleTable.Free(slot!);
-                }
-                else
-                {
-                    Peer.HandOver(this);
-                }
-
-                return true;
-            });
+            Py.Locked(this, static handle => handle.Release());
         }
+    }
+
+    private bool Release()
+    {
+        disposed = true;
+        if (Peer is null)
+        {
+            HandleTable.Free(slot!);
+        }
+        else
+        {
+            Peer.HandOver(this);
+        }
+
+        return true;
     }
 
     /// <summary>Runs, with the GIL, each time the handle is passed to Python.</summary>
@@ -96,7 +98,7 @@ public abstract class Handle : IDisposable
         if (slot is null)
         {
             using PyObject described = Py.Apply("host.describe", value);
-            Attach(value, Results.Read<(long, string[], long)>(described).Item3);
+            Attach(value.NewReference(), Results.Read<(long, string[], long)>(described).Item3);
         }
 
         return true;

@@ -1,16 +1,19 @@
+using System.Diagnostics;
 using System.Runtime.InteropServices;
 using Python.Runtime;
 
 namespace KerasCompat;
 
 /// <summary>A handle's Python reference, which outlives a handle that is forgotten.</summary>
-internal sealed class Slot(Handle owner, PyObject value, long bytes)
+internal sealed class Slot(Handle owner, PyObject value)
 {
     private GCHandle owner = GCHandle.Alloc(owner, GCHandleType.WeakTrackResurrection);
     private PyObject? value = value;
     private bool weak;
 
-    public long Bytes => bytes;
+    public long Bytes { get; set; }
+
+    public bool IsFree => value is null;
 
     public bool IsOrphaned => owner.Target is null;
 
@@ -35,7 +38,10 @@ internal sealed class Slot(Handle owner, PyObject value, long bytes)
     {
         using PyObject? previous = value;
         value = null;
-        owner.Free();
+        if (owner.IsAllocated)
+        {
+            owner.Free();
+        }
     }
 }
 
@@ -51,20 +57,34 @@ internal static class HandleTable
 
     private static readonly HashSet<Slot> Slots = [];
     private static readonly Lock Gate = new();
+    private static readonly Queue<Slot> Unweighed = []; // guarded by the GIL
+    private static long lastWeighing;
     private static long liveBytes;
     private static long sweepAbove = StepBytes;
     private static long collectAllAbove = 2 * StepBytes;
 
-    public static int Count => Slots.Count;
-
-    /// <summary>Needs the GIL.</summary>
-    public static Slot Add(Handle owner, PyObject value, long bytes)
+    public static int Count => Py.Locked(() =>
     {
-        Slot slot = new(owner, value.NewReference(), bytes + BytesPerHandle);
-        lock (Gate)
+        WeighTheRest();
+        return Slots.Count;
+    });
+
+    /// <summary>Needs the GIL. Without <paramref name="bytes"/>, the value is a tensor to be weighed later.</summary>
+    public static Slot Add(Handle owner, PyObject value, long? bytes)
+    {
+        Slot slot = new(owner, value);
+        if (bytes is not null)
         {
-            Slots.Add(slot);
-            liveBytes += slot.Bytes;
+            Enter(slot, bytes.Value);
+            return slot;
+        }
+
+        // Most small results are disposed before this, and so cost no bookkeeping. Little
+        // memory can be filled in so short a time.
+        Unweighed.Enqueue(slot);
+        if (Stopwatch.GetTimestamp() - lastWeighing > Stopwatch.Frequency / 1000)
+        {
+            WeighTheRest();
         }
 
         return slot;
@@ -73,16 +93,16 @@ internal static class HandleTable
     /// <summary>Needs the GIL.</summary>
     public static void Free(Slot slot)
     {
-        lock (Gate)
+        if (slot.Bytes > 0)
         {
-            if (!Slots.Remove(slot))
+            lock (Gate)
             {
-                return;
+                Slots.Remove(slot);
+                liveBytes -= slot.Bytes;
+                slot.Bytes = 0;
+                sweepAbove = Math.Min(sweepAbove, liveBytes + StepBytes);
+                collectAllAbove = Math.Min(collectAllAbove, (2 * liveBytes) + (2 * StepBytes));
             }
-
-            liveBytes -= slot.Bytes;
-            sweepAbove = Math.Min(sweepAbove, liveBytes + StepBytes);
-            collectAllAbove = Math.Min(collectAllAbove, (2 * liveBytes) + (2 * StepBytes));
         }
 
         slot.Free();
@@ -105,6 +125,7 @@ internal static class HandleTable
         GC.Collect(generation);
         Py.Locked(() =>
         {
+            WeighTheRest();
             Slot[] orphans;
             lock (Gate)
             {
@@ -122,5 +143,27 @@ internal static class HandleTable
             sweepAbove = liveBytes + StepBytes;
             return true;
         });
+    }
+
+    private static void WeighTheRest()
+    {
+        lastWeighing = Stopwatch.GetTimestamp();
+        while (Unweighed.TryDequeue(out Slot? slot))
+        {
+            using PyObject? tensor = slot.NewReference(), bytes = tensor is null ? null : Py.Function("tensors.weigh").Invoke(tensor);
+            if (bytes?.As<long>() is long size && !slot.IsFree)
+            {
+                Enter(slot, size);
+            }
+        }
+    }
+
+    private static void Enter(Slot slot, long bytes)
+    {
+        lock (Gate)
+        {
+            Slots.Add(slot);
+            liveBytes += slot.Bytes = bytes + BytesPerHandle;
+        }
     }
 }

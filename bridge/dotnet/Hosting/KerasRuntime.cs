@@ -37,7 +37,7 @@ public static class KerasRuntime
     public static bool IsStarted => started;
 
     /// <summary>The number of handles that are neither disposed nor collected yet.</summary>
-    public static int LiveHandles => HandleTable.Count;
+    public static int LiveHandles => started ? HandleTable.Count : 0;
 
     /// <summary>Where progress and summaries go: the console, unless it is set. <see cref="TextWriter.Null"/> silences them.</summary>
     public static TextWriter Output

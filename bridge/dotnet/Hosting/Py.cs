@@ -1,4 +1,5 @@
 using System.Collections.Concurrent;
+using System.Diagnostics.CodeAnalysis;
 using Python.Runtime;
 
 namespace KerasCompat;
@@ -15,7 +16,7 @@ internal static class Py
     private static readonly ConcurrentDictionary<string, PyObject> Functions = new();
 
     [ThreadStatic]
-    private static PinnedThread? pinned;
+    private static Python.Runtime.Py.GILState? pin;
 
     [ThreadStatic]
     private static int callsUnpinned;
@@ -46,27 +47,30 @@ internal static class Py
     }
 
     /// <summary>Runs with the GIL held, and turns Python's errors into .NET's.</summary>
-    public static T Locked<T>(Func<T> work)
+    public static T Locked<T>(Func<T> work) => Locked(work, static work => work());
+
+    /// <summary>The same without a closure, for the paths that every op takes.</summary>
+    public static T Locked<TState, T>(TState state, Func<TState, T> work)
     {
         KerasRuntime.EnsureStarted();
         using Shutdown.Visit visit = Shutdown.EnterPython();
-        if (pinned is null && visit.IsOutermost)
-        {
-            settingsSeen = 0; // they went with the state of the last call
-            pinned = ++callsUnpinned > CallsBeforePinning ? new() : null;
-        }
-
         using (Python.Runtime.Py.GIL())
         {
             try
             {
+                if (pin is null && visit.IsOutermost)
+                {
+                    settingsSeen = 0; // they went with the state of the last call
+                    pin = ++callsUnpinned > CallsBeforePinning ? Pin() : null;
+                }
+
                 if (settingsSeen != settingsVersion)
                 {
                     settingsSeen = settingsVersion;
                     Function("settings.adopt").Invoke().Dispose();
                 }
 
-                return work();
+                return work(state);
             }
             catch (PythonException error)
             {
@@ -76,12 +80,11 @@ internal static class Py
     }
 
     /// <summary>Frees the Python state of a thread that is about to end.</summary>
-    public static void LeaveThread()
+    public static void LeaveThread() => Locked(() =>
     {
-        using Shutdown.Visit visit = Shutdown.EnterPython();
-        pinned?.Release();
-        (pinned, settingsSeen) = (null, 0);
-    }
+        pin?.Dispose();
+        return pin = null;
+    });
 
     /// <summary>Needs the GIL.</summary>
     public static PyObject Function(string name) => Functions.GetOrAdd(name, static name =>
@@ -97,13 +100,12 @@ internal static class Py
     private static T Invoke<T>(string function, object?[] arguments, (string Name, object? Value)[] named, Ambient? ambient)
     {
         using Ambient.Entered entered = Ambient.Enter(ambient);
-        Handle[] contexts = entered.Contexts;
-        T result = Locked(() =>
+        T result = Locked((entered.Contexts, function, arguments, named), static call =>
         {
-            using PyObject value = contexts.Length == 0
-                ? Apply(Function(function), arguments, named)
-                : Apply(Function("host.call_within"), [contexts, Function(function), .. arguments], named);
-            return Results.Read<T>(value);
+            PyObject value = call.Contexts.Length == 0
+                ? Apply(Function(call.function), call.arguments, call.named)
+                : Apply(Function("host.call_within"), [call.Contexts, Function(call.function), .. call.arguments], call.named);
+            return Results.Consume<T>(value);
         });
         HandleTable.SweepIfDue();
         return result;
@@ -116,22 +118,13 @@ internal static class Py
         return function.Invoke(positional, keywords);
     }
 
-    /// <summary>Keeps a thread's Python state, and so its thread-local values, between calls.</summary>
-    private sealed class PinnedThread
+    /// <summary>An inner scope that is never left keeps a thread's Python state, but not the GIL, between calls.</summary>
+    [SuppressMessage("Usage", "CA1816", Justification = "Its finalizer would throw when the thread has ended.")]
+    private static Python.Runtime.Py.GILState Pin()
     {
-        private readonly Python.Runtime.Py.GILState gil = Python.Runtime.Py.GIL();
-        private readonly nint state = PythonEngine.BeginAllowThreads();
-
-        // Its finalizer would throw when the thread has ended.
-#pragma warning disable CA1816
-        public PinnedThread() => GC.SuppressFinalize(gil);
-#pragma warning restore CA1816
-
-        public void Release()
-        {
-            PythonEngine.EndAllowThreads(state);
-            gil.Dispose();
-        }
+        Python.Runtime.Py.GILState scope = Python.Runtime.Py.GIL();
+        GC.SuppressFinalize(scope);
+        return scope;
     }
 }
 

@@ -20,7 +20,7 @@ internal static class Results
         type = Nullable.GetUnderlyingType(type) ?? type;
         return type switch
         {
-            _ when type == typeof(Tensor) => Wrap(type, value, Plain<long>("tensors.weigh", value)),
+            _ when type == typeof(Tensor) => OwnTensor(value.NewReference()),
             _ when type.IsAssignableTo(typeof(Handle)) => ReadHandle(value, type),
             _ when type == typeof(NDArray) => ReadArray(value),
             _ when type == typeof(bool) => value.IsTrue(),
@@ -42,6 +42,27 @@ internal static class Results
     }
 
     public static T Read<T>(PyObject value) => (T)Read(value, typeof(T))!;
+
+    /// <summary>Reads a value that the caller gives up, which saves a tensor from taking a second reference.</summary>
+    public static T Consume<T>(PyObject value)
+    {
+        if (typeof(T) == typeof(Tensor) && !value.IsNone())
+        {
+            return (T)(object)OwnTensor(value);
+        }
+
+        using (value)
+        {
+            return Read<T>(value);
+        }
+    }
+
+    private static Tensor OwnTensor(PyObject value)
+    {
+        Tensor tensor = new();
+        tensor.Attach(value, null);
+        return tensor;
+    }
 
     private static T Plain<T>(string function, PyObject value)
     {
@@ -72,7 +93,7 @@ internal static class Results
     {
         // No constructor runs, since a constructor makes a new Python object.
         var handle = (Handle)RuntimeHelpers.GetUninitializedObject(type);
-        handle.Attach(value, bytes);
+        handle.Attach(value.NewReference(), bytes);
         return handle;
     }
 

@@ -8,7 +8,7 @@ namespace KerasCompat;
 /// </summary>
 public class Tensor : Handle
 {
-    private protected Tensor()
+    internal Tensor()
     {
     }
 
@@ -79,7 +79,7 @@ public class Tensor : Handle
     public static Tensor operator !(Tensor tensor) => Py.Call<Tensor>("kc.ops.logical_not", Arguments.Required(tensor));
 
     /// <summary>A copy of the array.</summary>
-    public static Tensor From(NDArray array) => Py.Call<Tensor>("tensors.from_array", Arguments.Required(array));
+    public static Tensor From(NDArray array) => Py.Call<Tensor>("tensors.from_array", new Borrowed(Arguments.Required(array)));
 
     /// <summary>A copy of the values. A placeholder has none, and throws.</summary>
     public NDArray ToNDArray() => Py.Call<NDArray>("host.identity", this);

@@ -72,6 +72,11 @@ internal static class ModelCases
         NDArray view = Noise(4, 200).Transpose()[new Slice(step: -2)];
         Equal(model.Predict(view), model.Predict(view.Copy()));
         Equal(model.Predict(view[..0]).Shape, (0, 2));
+
+        NDArray large = Noise(4, 70_000).Transpose();
+        Close(model.Predict(large, batchSize: 10_000)[^50..], model.Predict(large[^50..]));
+        History history = model.Fit(large, large[.., ..2].Cast("float64"), 10_000, verbose: 0, validationSplit: 0.5, sampleWeight: NDArray.Full(70_000, 1f));
+        Close(history["val_loss"][0], model.Evaluate(large[35_000..], large[35_000.., ..2], 10_000, verbose: 0)["loss"]);
     }
 
     [Case]

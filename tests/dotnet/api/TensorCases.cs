@@ -37,6 +37,14 @@ internal static class TensorCases
             array[0] = array[1];
             tensor.ToNDArray()[1] = array[2];
             That(tensor.DType == name && tensor.ToNDArray() == original, name);
+
+            // A large array takes another way.
+            NDArray large = NDArray.Zeros((200_000, 3, 2), name);
+            large[..] = original;
+            using Tensor first = large.Transpose(), second = large;
+            NDArray before = large.Copy();
+            large[..] = array;
+            That(first.ToNDArray() == before.Transpose() && second.ToNDArray() == before, name);
         }
 
         NDArray texts = NDArray.From(["", "a\0b\0", "\uFEFF日本😀"]);
