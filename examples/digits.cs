@@ -25,17 +25,17 @@ try
     // A small data set gets more epochs, since each is so short.
     const int batchSize = 64;
     int stepsPerEpoch = Math.Max(1, train.X.Shape[0] * 9 / 10 / batchSize);
-    int epochs = Math.Clamp(2000 / stepsPerEpoch, 4, 30);
+    int epochs = Math.Clamp(2000 / stepsPerEpoch, 3, 30);
 
     Utils.SetRandomSeed(0);
     using var model = new Sequential(
         Layers.Input(image),
         Layers.Rescaling(1 / 255.0),
         Layers.Reshape((image[0], image[1], -1)),
-        Layers.Conv2D(32, 3, padding: "same", activation: "relu"),
+        Layers.Conv2D(16, 3, padding: "same", activation: "relu"),
         Layers.MaxPooling2D(),
         Layers.LayerNormalization(axis: [1, 2, 3]),
-        Layers.Conv2D(64, 3, padding: "same", activation: "relu"),
+        Layers.Conv2D(32, 3, padding: "same", activation: "relu"),
         Layers.MaxPooling2D(),
         Layers.Flatten(),
         Layers.LayerNormalization(),
