@@ -64,7 +64,7 @@ def to_tensor(array: Any) -> Any:
     with tf.device("CPU:0"):
         tensor = tf.fill(array.shape, np.zeros((), array.dtype))
     address = np.asarray(memoryview(tensor)).ctypes.data
-    memory = (ctypes.c_char * array.nbytes).from_address(address)
+    memory: Any = (ctypes.c_char * array.nbytes).from_address(address)
     np.frombuffer(memory, array.dtype).reshape(array.shape)[...] = array
     return tensor
 
