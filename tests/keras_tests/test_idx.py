@@ -47,6 +47,7 @@ def test_every_truncation_is_refused_by_name(tmp_path, pack):
         (struct.pack(">HBBII", 0, 8, 2, 2**31, 2**31), "declares shape .* The limit is"),
         (gzip.compress(idx(IMAGES))[:-8] + bytes(8), "is damaged"),
     ],
+    ids=["html", "too long", "too large", "bad checksum"],
 )
 def test_a_foreign_or_damaged_file_is_refused_by_name(tmp_path, content, message):
     (tmp_path / "odd").write_bytes(content)
