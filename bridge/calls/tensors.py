@@ -31,9 +31,12 @@ def as_tensor(value: Any) -> Tensor:
     return value if hasattr(value, "dtype") else tf.convert_to_tensor(value)
 
 
-def read_variables(values: list[Any]) -> list[Any]:
-    """Keras's ops convert a lone variable, but not one in a list."""
-    return [tf.convert_to_tensor(x) if isinstance(x, keras.Variable) else x for x in values]
+def unwrap_variables(values: list[Any]) -> list[Any]:
+    """Keras's ops take its own variable alone, but in a list only TensorFlow's.
+
+    This must not read them: it runs before the caller's tapes are entered.
+    """
+    return [x.value if isinstance(x, keras.Variable) else x for x in values]
 
 
 def from_array(array: Any) -> Tensor:

@@ -98,7 +98,7 @@ def _arguments(member: Member, all_named: bool) -> tuple[str, str]:
         if parameter.default is None:
             value = f"Arguments.Required({value})"
         if parameter.type == "Tensors" and parameter.default is None:
-            value = f'new Made("tensors.read_variables", {value})'
+            value = f'new Made("tensors.unwrap_variables", {value})'
         if parameter.default is None and not all_named:
             positional.append(f".. {value}" if parameter.type.startswith("*") else value)
         else:

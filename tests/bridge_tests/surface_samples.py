@@ -147,7 +147,7 @@ ARGUMENTS = table(
         "einsum": ("ab,bc->ac", [matrix, definite]),
         "MeanMetricWrapper": (Code("keras.ops.add", "Ops.Add"),),
         "SeedGenerator": {"name": "mine"},
-        "to_categorical": {"x": ints, "num_classes": 3},
+        "to_categorical": {"x": Code("A['ints'].numpy()", ints.csharp), "num_classes": 3},
         "in_top_k": (ints, matrix, 2),
         "istft": ([matrix, definite], 4, 2, 4),
         "stft": (signal, 64, 32, 64),
