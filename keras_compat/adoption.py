@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import keras
 
-from keras_compat import _keras, lowerings, training
+from keras_compat import _keras, distribution, lowerings, training
 from keras_compat._keras import Model
 from keras_compat.files import writing
 
@@ -40,6 +40,7 @@ def _take_over(model: Model) -> None:
         "make_predict_function": _adopting_first(type(model).make_predict_function),
         "__reduce_ex__": _reduce,
         **writing.MODEL_METHODS,
+        **(distribution.MODEL_METHODS if _keras.is_distributed(model) else {}),
     }
     for name, method in methods.items():
         # A method that the user put on this very instance stays theirs.
