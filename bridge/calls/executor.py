@@ -47,6 +47,8 @@ class Executor:
         self._recorded: tuple[gradients.GradientTape, list[Tensor], list[Any]] | None = None
         self._loss: Tensor = None
         self._gradients: dict[str, Any] = {}
+        self._last_optimizer: Any = None
+        self._compiled_update: Any = None
 
     def forward(self, inputs: Any, targets: Any, training: bool) -> list[tuple[str, Any]]:
         if targets is not None and self._loss_function is None:
@@ -91,7 +93,19 @@ class Executor:
             if not names:
                 raise StateError("There are no gradients of weights to apply. Call Backward first.")
             grads = [self._gradients[name] for name in names]
-            parts.apply_gradients(optimizer, grads, [self.weights[name] for name in names])
+            variables = [self.weights[name] for name in names]
+            if optimizer is self._last_optimizer:
+                with exclusive(optimizer):
+                    self._compiled_update(grads)
+            else:
+                # Op by op, which makes its state. An optimizer used once is not worth a graph.
+                parts.apply_gradients(optimizer, grads, variables)
+                self._last_optimizer = optimizer
+                self._compiled_update = tf.function(
+                    lambda grads: parts.apply_gradients(optimizer, grads, variables),
+                    autograph=False,
+                    reduce_retracing=True,
+                )
             self.clear_gradients()
 
     def gradient(self, name: str) -> Tensor:

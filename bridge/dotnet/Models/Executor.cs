@@ -15,7 +15,7 @@ public enum GradientRequest
 
 /// <summary>
 /// A model bound to input shapes, stepped by hand in the manner of MXNet. Its arguments are the model's
-/// inputs and weights, by name. The forward and backward passes each run as one graph.
+/// inputs and weights, by name. The forward pass, the backward pass and the update each run as one graph.
 /// </summary>
 public sealed class Executor : Handle
 {

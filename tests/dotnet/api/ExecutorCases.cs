@@ -50,6 +50,38 @@ internal static class ExecutorCases
     }
 
     [Case]
+    public static void EachUpdateClipsDecaysAndFollowsTheRate()
+    {
+        using Sequential model = new(Layers.Input([null], dtype: "int32"), Layers.Embedding(2, 1, embeddingsInitializer: "ones"));
+        using Executor executor = model.Bind([[1, null]]);
+        Optimizer halving = Optimizers.SGD(Schedules.ExponentialDecay(0.1, 1, 0.5), momentum: 0.9, weightDecay: 0.2, clipvalue: 10);
+        double used = 1, unused = 1, velocity = 0;
+        foreach (double rate in new[] { 0.1, 0.05, 0.025 })
+        {
+            Step(halving, 1, 100);
+            velocity = (0.9 * velocity) - (rate * 10);
+            (used, unused) = ((used * (1 - (0.2 * rate))) + velocity, unused * (1 - (0.2 * rate)));
+            Close(model.Weights[0], [used, unused]);
+        }
+
+        Optimizer byHand = Optimizers.SGD();
+        foreach (int length in new[] { 1, 2, 3 })
+        {
+            byHand.LearningRate = 0.1 * length;
+            Step(byHand, length, 1);
+            used -= 0.1 * length * length;
+            Close(model.Weights[0], [used, unused]);
+        }
+
+        void Step(Optimizer optimizer, int length, float gradient)
+        {
+            executor.Forward(NDArray.Zeros((1, length), "int32"));
+            executor.Backward(NDArray.Full((1, length, 1), gradient));
+            executor.Update(optimizer);
+        }
+    }
+
+    [Case]
     public static void ExecutorsOfDifferentLengthsShareWeights()
     {
         using Sequential brief = Unrolled(3), lengthy = Unrolled(7);
