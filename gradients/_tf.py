@@ -26,7 +26,7 @@ from tensorflow.python.ops import (
     while_v2,
 )
 from tensorflow.python.ops import custom_gradient as custom_gradient_module
-from tensorflow.python.ops.resource_variable_ops import ResourceVariable
+from tensorflow.python.ops.resource_variable_ops import ResourceVariable, get_eager_safe_handle_data
 
 Tensor: TypeAlias = Any
 Op: TypeAlias = Any
@@ -120,6 +120,14 @@ def under_xla() -> bool:
     return not tf.executing_eagerly() and bool(
         control_flow_util.GraphOrParentsInXlaContext(current_graph())
     )
+
+
+def variable_dtype(handle: Tensor) -> Any:
+    return tf.as_dtype(get_eager_safe_handle_data(handle).shape_and_type[0].dtype)
+
+
+def variable_shape(handle: Tensor) -> Any:
+    return tf.TensorShape(get_eager_safe_handle_data(handle).shape_and_type[0].shape)
 
 
 def string_list_attr(op: Op, name: str) -> list[str]:

@@ -7,9 +7,11 @@ from typing import Any
 
 from keras_compat import _keras, applications, callbacks, layers, models, ops, saving
 from keras_compat.adoption import adopt
+from keras_compat.explaining import explain
 from keras_compat.models import Model, Sequential
 from keras_compat.namespace import mirror as _mirror
 from keras_compat.saving import load_model
+from keras_compat.switch import is_accelerated, set_acceleration
 
 __all__ = [
     "Model",
@@ -17,11 +19,14 @@ __all__ = [
     "adopt",
     "applications",
     "callbacks",
+    "explain",
+    "is_accelerated",
     "layers",
     "load_model",
     "models",
     "ops",
     "saving",
+    "set_acceleration",
 ]
 __all__ += [name for name in _mirror(globals(), _keras.keras) if name not in __all__]
 

@@ -10,9 +10,11 @@ from typing import Any, TypeVar
 
 import keras
 
-from keras_compat import _keras, distribution, lowerings, training
+from keras_compat import _keras, distribution, lowerings
 from keras_compat._keras import Model
 from keras_compat.files import writing
+from keras_compat.training import methods as training
+from keras_compat.training.step import step_through_registry
 
 AnyLayer = TypeVar("AnyLayer")
 
@@ -33,12 +35,14 @@ def adopt(model: AnyLayer) -> AnyLayer:
 
 def _take_over(model: Model) -> None:
     model.train_function = model.test_function = model.predict_function = None
+    _keras.watch_jit_compile(model)
     methods: dict[str, Callable[..., Any]] = {
-        "train_step": training.step_through_registry,
+        "train_step": step_through_registry,
         "make_train_function": _adopting_first(training.make_train_function),
-        "make_test_function": _adopting_first(type(model).make_test_function),
-        "make_predict_function": _adopting_first(type(model).make_predict_function),
+        "make_test_function": _adopting_first(training.make_test_function),
+        "make_predict_function": _adopting_first(training.make_predict_function),
         "__reduce_ex__": _reduce,
+        **training.loop_methods(model),
         **writing.MODEL_METHODS,
         **(distribution.MODEL_METHODS if _keras.is_distributed(model) else {}),
     }

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 
 from keras_compat.adoption import adopt
-from keras_compat.training import TrainStep
+from keras_compat.training.methods import Training
 
 
 class Facade(type):
@@ -19,12 +19,18 @@ class Facade(type):
         for base in bases:
             original = _original(base)
             if original is not base and issubclass(original, keras.Model):
-                real_bases.append(TrainStep)
+                real_bases.append(Training)
             real_bases.append(original)
         return super().__new__(cls, name, tuple(real_bases), body)
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         return adopt(type.__call__(_original(cls), *args, **kwargs))
+
+    def __eq__(cls, other: object) -> bool:
+        return isinstance(other, type) and _original(cls) is _original(other)
+
+    def __hash__(cls) -> int:
+        return type.__hash__(_original(cls))
 
     def __instancecheck__(cls, instance: object) -> bool:
         return type.__instancecheck__(_original(cls), instance)

@@ -12,8 +12,9 @@ import keras_compat as kc
 from bridge.calls import structures
 from bridge.calls.parts import SAVED_MODULE
 from gradients._tf import Tensor
-from keras_compat import _keras, training
+from keras_compat import _keras
 from keras_compat._keras import Model
+from keras_compat.training.step import default_step
 
 Entries = dict[str, Callable[..., Any]]
 
@@ -141,7 +142,7 @@ def revivable(class_name: str, factory: Callable[[Any], Any]) -> type:
 
 
 def default_train_step(model: Model, batch: Batch) -> Any:
-    return training.TrainStep.train_step(model, (batch.x, batch.y, batch.sample_weight))
+    return default_step(model, (batch.x, batch.y, batch.sample_weight))
 
 
 def compute_loss(model: Model, batch: Batch, predictions: list[Tensor]) -> Tensor:

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +36,7 @@ def export(
     elif format == "onnx" and not is_remote:
         endpoint = _Endpoint.of(model, input_signature)
         # The converter misreads the fused normalization op in training mode.
-        with _unlowered(model):
+        with lowerings.suspended():
             converted = onnx_conversion.convert(endpoint.by_name, endpoint.specs, **kwargs)
         Path(filepath).parent.mkdir(parents=True, exist_ok=True)
         with atomic.replacing(filepath) as scratch:
@@ -45,7 +44,7 @@ def export(
     else:
         is_one_file = format == "litert" and not is_remote
         target = atomic.replacing(filepath) if is_one_file else contextlib.nullcontext(filepath)
-        with _unlowered(model), target as path:
+        with lowerings.suspended(), target as path:
             keras.Model.export(model, os.fspath(path), format, False, input_signature, **kwargs)
     if verbose:
         print(f"Exported {model.name} to {filepath}.")
@@ -137,19 +136,3 @@ def _archive(endpoint: _Endpoint, **kwargs: Any) -> Any:
         DEFAULT_SIGNATURE, endpoint.by_name, keras.tree.flatten(arguments), **kwargs
     )
     return archive
-
-
-@contextlib.contextmanager
-def _unlowered(model: Model) -> Iterator[None]:
-    """Layers compute as Keras's own meanwhile: on other threads too, with the same results."""
-    fused = set(lowerings.LOWERINGS.values())
-    removed = [
-        (layer, layer.__dict__.pop("call"))
-        for layer in _keras.all_layers(model)
-        if getattr(vars(layer).get("call"), "__func__", None) in fused
-    ]
-    try:
-        yield
-    finally:
-        for layer, call in removed:
-            layer.__dict__["call"] = call

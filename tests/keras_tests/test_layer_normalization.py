@@ -155,8 +155,8 @@ def test_the_lowering_steps_aside_for_a_rule_on_an_op_that_it_would_remove():
 
 
 def test_the_list_of_replaced_ops_is_what_keras_uses():
-    from keras_compat.lowerings.layer_normalization import _REPLACED_OPS
+    from keras_compat.lowerings.normalization import LAYER
 
     _, stock = pair((4, 6))
     used = {step.op for step in gradients.explain(stock, sample((4, 6)))}
-    assert used - {"ReadVariableOp", "Identity"} == _REPLACED_OPS
+    assert used - {"ReadVariableOp", "Identity"} == LAYER.removes

@@ -18,19 +18,14 @@ _callers: "weakref.WeakKeyDictionary[Model, tuple[Hashable, tuple[registry.Scope
 _callers = weakref.WeakKeyDictionary()
 
 
-class TrainStep:
-    """Sits under a user's subclass, so that `super().train_step` is ours."""
-
-    def train_step(self, data: Any) -> Any:
-        return _train_step(self, data)
-
-
-def make_train_function(model: Model, force: bool = False) -> Any:
-    if _keras.is_distributed(model):
-        key = registry.rules_key()
-        force = force or _callers.get(model, (key,))[0] != key
-        _callers[model] = (key, registry.current_scopes())
-    return type(model).make_train_function(model, force)
+def hand_rules_to_replicas(model: Model) -> bool:
+    """Returns whether the rules differ from those that the replicas' traces were made with."""
+    if not _keras.is_distributed(model):
+        return False
+    key = registry.rules_key()
+    changed = _callers.get(model, (key,))[0] != key
+    _callers[model] = (key, registry.current_scopes())
+    return changed
 
 
 def step_through_registry(model: Model, data: Any) -> Any:
@@ -39,7 +34,7 @@ def step_through_registry(model: Model, data: Any) -> Any:
     with registry.inheriting(_callers.get(model, (None, ()))[1]):
         own_step = type(model).train_step
         if own_step is keras.Model.train_step:
-            return _train_step(model, data)
+            return default_step(model, data)
         with tape.backward_passes() as passes:
             logs = own_step(model, data)
         if not passes and (rules := registry.user_rules()):
@@ -53,7 +48,7 @@ def step_through_registry(model: Model, data: Any) -> Any:
         return logs
 
 
-def _train_step(model: Model, data: Any) -> Any:
+def default_step(model: Model, data: Any) -> Any:
     x, y, sample_weight = keras.utils.unpack_x_y_sample_weight(data)
     with GradientTape() as recording:
         y_pred = _keras.call_in_training(model, x)

@@ -1,0 +1,108 @@
+"""Examples that stay in memory as tensors, and a position among their batches."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from gradients._tf import Tensor
+from keras_compat import _keras
+
+
+@dataclass(frozen=True)
+class Arrays:
+    """`x`, `(x, y)` or `(x, y, sample_weight)`, nested as a step receives them."""
+
+    data: Any
+    rows: int
+    batch_size: int
+
+    @classmethod
+    def of(
+        cls,
+        x: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        batch_size: int | None = None,
+        class_weight: Any = None,
+    ) -> Self:
+        checked = _keras.checked_arrays(x, y, sample_weight, class_weight)
+        with tf.device("CPU:0"):
+            data = keras.tree.map_structure(_resident, keras.tree.lists_to_tuples(checked))
+        return cls(data, keras.tree.flatten(data)[0].shape[0], int(batch_size or 32))
+
+    @property
+    def batches(self) -> int:
+        return math.ceil(self.rows / self.batch_size)
+
+    @property
+    def batch_spec(self) -> Any:
+        return keras.tree.map_structure(
+            lambda array: tf.TensorSpec((self.batch_size, *array.shape[1:]), array.dtype),
+            self.data,
+        )
+
+
+def are_dense(*structures: Any) -> bool:
+    """Whether these are ordinary arrays with rows. Keras's loop takes, or refuses, the rest."""
+    leaves = keras.tree.flatten([part for part in structures if part is not None])
+    return bool(leaves) and all(_is_dense(leaf) for leaf in leaves)
+
+
+def _is_dense(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        is_plain = value.dtype.kind in "biufc"
+    else:
+        is_plain = isinstance(value, tf.Tensor) or _keras.is_pandas(value)
+    return is_plain and len(value.shape) > 0 and value.shape[0] > 0
+
+
+def _resident(value: Any) -> Tensor:
+    return tf.convert_to_tensor(_keras.as_keras_would_feed(value))
+
+
+def take_rows(data: Any, rows: Tensor) -> Any:
+    return keras.tree.map_structure(lambda array: tf.gather(array, rows), data)
+
+
+class Cursor:
+    """One pass over the arrays. It is an iterator of batches, so any `train_function` takes it."""
+
+    def __init__(self, arrays: Arrays, planned_steps: int, shuffle_epoch: int | None = None):
+        self.arrays = arrays
+        self.planned_steps = planned_steps
+        self.position = 0
+        self.may_run_ahead = False
+        self.program: Any = None  # looked up once for the pass
+        with tf.device("CPU:0"):
+            self.order = tf.range(arrays.rows, dtype=tf.int64)
+            if shuffle_epoch is not None:
+                # The epoch alone decides, so a fit that resumes sees what it would have seen.
+                self.order = tf.random.experimental.stateless_shuffle(
+                    self.order, seed=[shuffle_epoch, 0]
+                )
+
+    @property
+    def batches_left(self) -> int:
+        return self.arrays.batches - self.position
+
+    @property
+    def full_batches_left(self) -> int:
+        return max(self.arrays.rows // self.arrays.batch_size - self.position, 0)
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Any:
+        if not self.batches_left:
+            raise StopIteration
+        start = self.position * self.arrays.batch_size
+        self.position += 1
+        with tf.device("CPU:0"):
+            rows = tf.slice(
+                self.order, [start], [min(self.arrays.batch_size, self.arrays.rows - start)]
+            )
+            return take_rows(self.arrays.data, rows)

@@ -1,0 +1,165 @@
+"""`fit`, `evaluate` and `predict` over arrays in memory. Keras's own take all other data."""
+
+import collections
+from collections.abc import Iterator
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from keras_compat import _keras
+from keras_compat._keras import Model
+from keras_compat.training.arrays import Arrays, Cursor
+from keras_compat.training.hooks import Phase, watches_batches
+from keras_compat.training.runner import Runner
+
+Logs = dict[str, Any]
+
+
+def fit(
+    model: Model,
+    x: Any,
+    y: Any,
+    batch_size: int | None,
+    epochs: int,
+    verbose: int | str,
+    callbacks: Any,
+    validation_split: float,
+    validation_data: Any,
+    shuffle: bool,
+    class_weight: Any,
+    sample_weight: Any,
+    initial_epoch: int,
+    validation_batch_size: int | None,
+    validation_freq: int | list[int],
+) -> Any:
+    if validation_split and validation_data is None:
+        (x, y, sample_weight), validation_data = _keras.train_validation_split(
+            (x, y, sample_weight), validation_split
+        )
+    arrays = Arrays.of(x, y, sample_weight, batch_size, class_weight)
+    held_out = None
+    if validation_data is not None:
+        parts = keras.utils.unpack_x_y_sample_weight(validation_data)
+        held_out = keras.utils.unpack_x_y_sample_weight(Arrays.of(*parts).data)
+    callbacks = _listed(callbacks, model, verbose, arrays, epochs=epochs, add_history=True)
+
+    model.stop_training = False
+    model.make_train_function()
+    callbacks.on_train_begin()
+    logs = None
+    for epoch in range(_keras.first_epoch(model) or initial_epoch, epochs):
+        model.reset_metrics()
+        callbacks.on_epoch_begin(epoch)
+        # All the epochs count, so that a fit that resumes chooses as the whole one did.
+        cursor = Cursor(arrays, epochs * arrays.batches, epoch if shuffle else None)
+        logs = dict(_final_logs(model, _calls(model, "train", cursor, callbacks)))
+        if held_out and _keras.validates_in(model, epoch, validation_freq):
+            scores = model.evaluate(
+                x=held_out[0],
+                y=held_out[1],
+                sample_weight=held_out[2],
+                batch_size=validation_batch_size or batch_size,
+                callbacks=callbacks,
+                return_dict=True,
+            )
+            logs.update((f"val_{name}", score) for name, score in scores.items())
+        callbacks.on_epoch_end(epoch, logs)
+        if model.stop_training:
+            break
+    if isinstance(model.optimizer, keras.Optimizer) and epochs > 0:
+        model.optimizer.finalize_variable_values(model.trainable_weights)
+    callbacks.on_train_end(logs=logs)
+    return model.history
+
+
+def evaluate(
+    model: Model,
+    x: Any,
+    y: Any,
+    batch_size: int | None,
+    verbose: int | str,
+    sample_weight: Any,
+    callbacks: Any,
+    return_dict: bool,
+) -> Any:
+    arrays = Arrays.of(x, y, sample_weight, batch_size)
+    callbacks = _listed(callbacks, model, verbose, arrays)
+    model.make_test_function()
+    model.stop_evaluating = False
+    callbacks.on_test_begin()
+    model.reset_metrics()
+    calls = _calls(model, "test", Cursor(arrays, arrays.batches), callbacks)
+    logs = _keras.pythonify_logs(_final_logs(model, calls))
+    callbacks.on_test_end(logs)
+    return logs if return_dict else _keras.in_order_of_metrics(model, logs)
+
+
+def predict(
+    model: Model, runner: Runner, x: Any, batch_size: int | None, verbose: int | str, callbacks: Any
+) -> Any:
+    arrays = Arrays.of(x, batch_size=batch_size)
+    callbacks = _listed(callbacks, model, verbose, arrays)
+    cursor = Cursor(arrays, arrays.batches)
+    cursor.may_run_ahead = not watches_batches(callbacks, "predict")
+    model.stop_predicting = False
+    callbacks.on_predict_begin()
+    results = []
+    while cursor.batches_left and not (results and model.stop_predicting):
+        callbacks.on_predict_batch_begin(cursor.position)
+        results.append(runner(cursor))
+        callbacks.on_predict_batch_end(cursor.position - 1, {"outputs": results[-1]})
+    callbacks.on_predict_end()
+    return keras.tree.map_structure(_joined, *results)
+
+
+def _calls(model: Model, phase: Phase, cursor: Cursor, callbacks: Any) -> Iterator[Logs]:
+    is_watched = watches_batches(callbacks, phase)
+    stop = "stop_training" if phase == "train" else "stop_evaluating"
+    stride = model.steps_per_execution
+    while cursor.batches_left:
+        first = cursor.position
+        getattr(callbacks, f"on_{phase}_batch_begin")(first)
+        function = getattr(model, f"{phase}_function")  # a callback may have replaced it
+        cursor.may_run_ahead = isinstance(function, Runner) and stride == 1 and not is_watched
+        logs = function(cursor)
+        last = cursor.position - 1 if cursor.may_run_ahead else first + stride - 1
+        getattr(callbacks, f"on_{phase}_batch_end")(last, logs)
+        yield logs
+        if getattr(model, stop):
+            return
+
+
+def _final_logs(model: Model, calls: Iterator[Logs]) -> Logs:
+    (last,) = collections.deque(calls, maxlen=1)
+    return _keras.metric_results_or(model, last)
+
+
+def _listed(
+    callbacks: Any, model: Model, verbose: int | str, arrays: Arrays, epochs: int = 1, **more: Any
+) -> Any:
+    if isinstance(callbacks, keras.callbacks.CallbackList):
+        return callbacks
+    return keras.callbacks.CallbackList(
+        callbacks,
+        add_progbar=verbose != 0,
+        verbose=verbose,
+        epochs=epochs,
+        steps=arrays.batches,
+        model=model,
+        **more,
+    )
+
+
+def _joined(*parts: Any) -> Any:
+    if parts[0] is None:
+        return None
+    is_regular = all(
+        isinstance(part, tf.Tensor) and part.shape.rank and part.shape[1:] == parts[0].shape[1:]
+        for part in parts
+    )
+    if is_regular and parts[0].dtype.is_floating and parts[0].dtype != tf.bfloat16:
+        # Through the buffers, each part is copied once. `concat` and `numpy` would each copy it.
+        return np.concatenate([np.asarray(memoryview(part)) for part in parts])
+    return _keras.joined_batches(list(parts))
