@@ -13,7 +13,7 @@ from keras_compat._keras import Layer
 from keras_compat.lowerings.lowering import NOT_TRAINING, Lowering
 
 _KERNEL = "FusedBatchNormV3"
-_MOMENTS = frozenset({"AddV2", "Mean", "Mul", "Rsqrt", "StopGradient", "Sub"})
+_MOMENTS = frozenset({"AddV2", "Maximum", "Mean", "Mul", "Rsqrt", "Square", "StopGradient", "Sub"})
 
 
 def _layer_normalization(layer: Layer, inputs: Tensor) -> Tensor:
@@ -155,16 +155,12 @@ def _like(x: Tensor, values: Tensor) -> Tensor:
     return result
 
 
-LAYER = Lowering(
-    _KERNEL, _layer_normalization, _layer_obstacle, _MOMENTS | {"Maximum", "Square"}, _KERNEL
-)
+LAYER = Lowering(_KERNEL, _layer_normalization, _layer_obstacle, _MOMENTS, _KERNEL)
 BATCH = Lowering(
     _KERNEL,
     _batch_normalization,
     _batch_obstacle,
-    _MOMENTS | {"Neg", "SquaredDifference", "Squeeze"},
+    _MOMENTS | {"Squeeze"},
     _KERNEL,
 )
-GROUP = Lowering(
-    _KERNEL, _group_normalization, _group_obstacle, _MOMENTS | {"SquaredDifference"}, _KERNEL
-)
+GROUP = Lowering(_KERNEL, _group_normalization, _group_obstacle, _MOMENTS, _KERNEL)
