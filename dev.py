@@ -17,6 +17,8 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 # Each is written last, so that a run that was interrupted is simply done again.
 CREATED, INSTALLED = VENV / "created.stamp", VENV / "installed.stamp"
 
+TORCH = "torch==2.13.0"  # a peer in the benchmark, and nothing more
+
 JOBS = {
     "setup": "make .venv, fetch the .NET SDK if there is none, and build the binding",
     "demo": "train the example network from C#; takes --data FOLDER and --output FOLDER",
@@ -103,6 +105,8 @@ def main() -> None:
         python("-m", "mypy")
         python("-m", "bridge.maintenance", "analyze")
     elif job == "bench":
+        if not arguments or {"training", "starting"} & set(arguments):
+            python("-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", TORCH)
         python("-m", "benchmarks", *arguments)
     elif job == "pack":
         python("-m", "pip", "wheel", "--no-deps", "--wheel-dir", "dist", ".")

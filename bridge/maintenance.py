@@ -11,7 +11,7 @@ def analyze() -> None:
     """Builds the binding and every C# program, with analyzers, and with warnings as errors."""
     found = sdk.ensure()
     building.build_binding(found, strict=True)
-    singles = sorted([*Path().glob("examples/*.cs"), *Path().glob("benchmarks/*.cs")])
+    singles = sorted([*Path().glob("examples/*.cs"), *Path().glob("benchmarks/**/*.cs")])
     harness = sorted(Path("tests/dotnet").glob("*.cs"))
     suites = [sorted(folder.glob("*.cs")) for folder in Path("tests/dotnet").glob("*/")]
     for sources in [*([path] for path in singles), *(harness + suite for suite in suites)]:

@@ -1,0 +1,1 @@
+"""Our training against stock Keras and PyTorch, each in a process of its own."""
