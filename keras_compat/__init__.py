@@ -5,7 +5,7 @@ What this package does not change is Keras's own object.
 
 from typing import Any
 
-from keras_compat import _keras, applications, callbacks, layers, models, ops, saving
+from keras_compat import _keras, applications, callbacks, data, layers, models, ops, saving
 from keras_compat.adoption import adopt
 from keras_compat.explaining import explain
 from keras_compat.models import Model, Sequential
@@ -21,6 +21,7 @@ __all__ = [
     "callbacks",
     "explain",
     "is_accelerated",
+    "data",
     "layers",
     "load_model",
     "models",

@@ -1,6 +1,26 @@
-"""The data readers that C# uses."""
+"""What the data readers need to serve C#."""
 
-from keras_compat.data.digits import load_digits
-from keras_compat.data.idx import read_idx, read_idx_folder
+from typing import Any
+
+import keras
+
+from keras_compat.data import Table, load_digits, read_idx, read_idx_folder
+from keras_compat.data import read_image as _read_image
 
 __all__ = ["load_digits", "read_idx", "read_idx_folder"]
+
+
+def columns(nested: Any) -> list[str | int]:
+    return list(keras.tree.flatten(nested))
+
+
+def decode_image(encoded: Any, **options: Any) -> Any:
+    return _read_image(encoded.tobytes(), **options)
+
+
+def feature(table: Table, name: str) -> Any:
+    return table[name]
+
+
+def table_class_names(table: Table) -> list[str]:
+    return table.class_names or []

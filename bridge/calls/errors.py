@@ -1,5 +1,6 @@
 """Describes a Python exception for .NET, cause first."""
 
+import builtins
 import re
 import traceback
 from types import TracebackType
@@ -28,15 +29,21 @@ _NOISE = re.compile(
     r"|^ +File \".*(\n {8}.*)?",
     re.MULTILINE,
 )
+# How tf.data reports the error of a Python function that it called.
+_FROM_PIPELINE = re.compile(
+    r"\b(ValueError|TypeError|FileNotFoundError|PermissionError|OSError): (.*)\nTraceback "
+)
 _WRAPPER = re.compile(r"\s*(Exception encountered when calling .*)\n")
 
 
 def describe(error: BaseException, frames: TracebackType | None) -> tuple[str, str, str, str, int]:
     """Its kind, message, class name and traceback, and the number of the C# exception behind it."""
-    kind = next((kind for kind, types in _KINDS if isinstance(error, types)), "other")
     report = "".join(traceback.format_exception(type(error), error, frames))
-    message = _printable(_cause_first(error))
-    return kind, message, type(error).__name__, _printable(report), _dotnet_number(error)
+    number = _dotnet_number(error)
+    if isinstance(error, tf.errors.OpError) and (inner := _FROM_PIPELINE.search(str(error))):
+        error = getattr(builtins, inner[1])(inner[2])
+    kind = next((kind for kind, types in _KINDS if isinstance(error, types)), "other")
+    return kind, _printable(_cause_first(error)), type(error).__name__, _printable(report), number
 
 
 def _dotnet_number(error: BaseException | None) -> int:

@@ -14,6 +14,7 @@ import tensorflow as tf
 
 import gradients
 import keras_compat
+from bridge.calls.datasets import Plan
 
 get = getattr
 assign = setattr
@@ -85,6 +86,10 @@ def describe(value: Any) -> tuple[int, list[str], int]:
         size += sum(4 * math.prod(weight.shape) for weight in value.weights)
     elif isinstance(value, keras.Variable):
         size = 4 * math.prod(value.shape)
+    elif isinstance(value, Plan):
+        size = value.held_bytes
+    elif isinstance(value, keras_compat.data.Table):
+        size = sum(array.nbytes for array in value.features.values())
     return getattr(value, "__dict__", {}).get("_peer_number", 0), names, size
 
 

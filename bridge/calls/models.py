@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 import keras_compat as kc
-from bridge.calls import arrays, structures, tensors
+from bridge.calls import arrays, datasets, structures, tensors
 from bridge.calls.exclusion import exclusive
 from keras_compat._keras import Layer, Model
 
@@ -82,11 +82,22 @@ def summary(model: Model, **options: Any) -> str:
 def fit(
     model: Model, watch: Callable[[], None], x: Any, y: Any, **options: Any
 ) -> tuple[list[int], dict[str, list[float]]]:
-    if validation := options.get("validation_data"):
-        options["validation_data"] = _examples(model, *validation)
-    x, y, options["sample_weight"] = _examples(model, x, y, options.get("sample_weight"))
-    with exclusive(model, "fitted"):
-        history = model.fit(x, y, **_with_defaults(options, watch))
+    validation = options.get("validation_data")
+    with datasets.opened(x, watch) as x, datasets.opened(validation, watch) as validation:
+        if isinstance(validation, kc.data.Dataset):
+            size = options.pop("validation_batch_size", None)
+            if size is None and not validation.is_batched:
+                size = options.get("batch_size")
+            options["validation_data"] = _batches(model, validation, size)
+        elif validation:
+            options["validation_data"] = _examples(model, *validation)
+            if "batch_size" in options:
+                options.setdefault("validation_batch_size", options["batch_size"])
+        if isinstance(x, kc.data.Dataset):
+            x = datasets.shuffled_for_fit(x, options)
+        x, y = _arrays_or_batches(model, x, y, options)
+        with exclusive(model, "fitted"):
+            history = model.fit(x, y, **_with_defaults(options, watch))
     by_name: dict[str, list[float]] = {}
     for name, values in history.history.items():
         for value in values:
@@ -96,9 +107,12 @@ def fit(
 
 
 def evaluate(model: Model, watch: Callable[[], None], x: Any, y: Any, **options: Any) -> Any:
-    x, y, options["sample_weight"] = _examples(model, x, y, options.get("sample_weight"))
-    with exclusive(model, "evaluated" if "callbacks" in options else None):
-        return model.evaluate(x, y, return_dict=True, **_with_defaults(options, watch))
+    # A dataset may run users' code, as a callback does.
+    is_long = "callbacks" in options or isinstance(x, datasets.Plan)
+    with datasets.opened(x, watch) as x:
+        x, y = _arrays_or_batches(model, x, y, options)
+        with exclusive(model, "evaluated" if is_long else None):
+            return model.evaluate(x, y, return_dict=True, **_with_defaults(options, watch))
 
 
 def on_batch(model: Model, method: str, x: Any, y: Any, **options: Any) -> Any:
@@ -109,6 +123,14 @@ def on_batch(model: Model, method: str, x: Any, y: Any, **options: Any) -> Any:
 def predict(
     model: Model, watch: Callable[[], None], x: Any, **options: Any
 ) -> list[tuple[str, Any]]:
+    if isinstance(x, datasets.Plan):
+        with datasets.opened(x, watch) as dataset, _while_building(model):
+            batches = datasets.mapped(
+                datasets.batched(dataset, options.pop("batch_size", None)),
+                lambda x, *_: (structures.as_inputs(model, datasets.as_lists(x)),),
+            )
+            outputs = model.predict(batches, **_with_defaults({"verbose": 0, **options}, watch))
+        return structures.named_outputs(model, outputs)
     x = arrays.large_to_tensors(structures.as_inputs(model, x))
     rows = _row_count(x)
     is_one_batch = max(rows, 1) <= options.get("batch_size", _DEFAULT_BATCH_SIZE)
@@ -158,17 +180,41 @@ def _with_defaults(options: dict[str, Any], watch: Callable[[], None]) -> dict[s
     return {"verbose": verbose, **options, "callbacks": callbacks}
 
 
+def _arrays_or_batches(model: Model, x: Any, y: Any, options: dict[str, Any]) -> tuple[Any, Any]:
+    if not isinstance(x, kc.data.Dataset):
+        x, y, options["sample_weight"] = _examples(model, x, y, options.get("sample_weight"))
+        return x, y
+    if y is not None or "sample_weight" in options:
+        raise ValueError(
+            "A Dataset holds its own targets and weights. Leave out y and sampleWeight."
+        )
+    return _batches(model, x, options.pop("batch_size", None)), None
+
+
+def _batches(model: Model, dataset: kc.data.Dataset, batch_size: int | None) -> kc.data.Dataset:
+    def arrange(x: Any, y: Any = None, weights: Any = None) -> tuple[Any, ...]:
+        parts = _arranged(model, *map(datasets.as_lists, (x, y, weights)))
+        return tuple(part for part in parts if part is not None)
+
+    return datasets.mapped(datasets.batched(dataset, batch_size), arrange)
+
+
 def _examples(model: Model, x: Any, y: Any, weights: Any = None) -> tuple[Any, Any, Any]:
-    x = structures.as_inputs(model, x)
+    x, y, weights = _arranged(model, x, y, weights)
     if _row_count(x) == 0:
         raise ValueError("There are no examples: the first axis of x has length 0.")
+    x, y = arrays.large_to_tensors((x, y))
+    return x, y, weights
+
+
+def _arranged(model: Model, x: Any, y: Any, weights: Any) -> tuple[Any, Any, Any]:
+    x = structures.as_inputs(model, x)
     has_own_step = "train_step" in vars(model).get("_entries", ())
     if y is None and getattr(model, "loss", None) is not None and not has_own_step:
         raise ValueError(f"{model.name} was compiled with a loss, which needs the targets, y.")
     if isinstance(weights, dict | list):
         weights = structures.as_targets(model, weights)
-    x, y = arrays.large_to_tensors((x, structures.as_targets(model, y)))
-    return x, y, weights
+    return x, structures.as_targets(model, y), weights
 
 
 def _row_count(x: Any) -> int:

@@ -1,6 +1,7 @@
 """The manifest as C# source. It needs neither Keras nor TensorFlow."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from textwrap import indent
 from xml.sax.saxutils import escape
@@ -89,6 +90,11 @@ def _instance_methods(name: str, member: Member) -> Iterator[str]:
     arguments = ", ".join(filter(None, ["this", f'"{method}"', positional]))
     call = f'Py.CallNamed<{result}>("models.exclusively", [{arguments}], [{named}])'
     yield _method(f"public {member.returns} {name}", member, call)
+    if name == "Adapt":
+        first, *rest = member.parameters
+        overload = replace(member, parameters=[replace(first, type="Dataset"), *rest])
+        call = f'Py.CallNamed<Nothing>("datasets.adapt", [this, {positional}], [{named}])'
+        yield _method("public void Adapt", overload, call)
 
 
 def _arguments(member: Member, all_named: bool) -> tuple[str, str]:

@@ -1,7 +1,5 @@
 """A set of `.npy` files, read as one long array without loading it."""
 
-import glob
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -10,18 +8,19 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import ArrayLike, NDArray
 
-PathLike = str | os.PathLike[str]
+from keras_compat.data.paths import PathLike, find_files
+from keras_compat.data.rows import epoch_seeds, require_positive, row_batches, without_autograph
 
 
 class NpyShards:
     """Memory-mapped `.npy` files, joined along their first axis in the order of their names.
 
-    Give a glob pattern, one path or several. The shards must agree in dtype and in the shape
+    Give a glob pattern, a folder or paths. The shards must agree in dtype and in the shape
     of a row.
     """
 
     def __init__(self, pattern_or_paths: PathLike | Iterable[PathLike]) -> None:
-        self.paths = _paths(pattern_or_paths)
+        self.paths = find_files(pattern_or_paths, ".npy")
         self._shards = [_open(path) for path in self.paths]
         first = self._shards[0]
         self.dtype: np.dtype[Any] = first.dtype.newbyteorder("=")
@@ -61,48 +60,20 @@ class NpyShards:
 
         `shuffle` draws a new order of all the rows for each epoch, at 8 bytes of memory a row.
         """
-        if batch_size < 1:
-            raise ValueError(f"batch_size must be at least 1, not {batch_size}.")
-
-        def read(rows: tf.Tensor) -> tf.Tensor:
-            batch = tf.numpy_function(self.take, [rows], tf.as_dtype(self.dtype), stateful=False)
-            return tf.ensure_shape(batch, (None, *self.shape[1:]))
-
-        return _row_batches(len(self), batch_size, shuffle, seed).map(read)
+        require_positive(batch_size=batch_size)
+        seeds = epoch_seeds(seed) if shuffle else None
+        read = without_autograph(lambda rows: gather(self, rows))
+        return row_batches(len(self), batch_size, seeds).map(read)
 
 
-def _row_batches(count: int, batch_size: int, shuffle: bool, seed: int | None) -> tf.data.Dataset:
-    """Batches of row numbers. tf.data's own shuffle would hold a tensor for each row."""
-    if not shuffle or not count:
-        return tf.data.Dataset.range(count).batch(batch_size)
-    starts = tf.data.Dataset.range(0, count, batch_size)
-
-    def permutation(epoch_seed: np.int64) -> NDArray[np.int64]:
-        return np.random.default_rng(int(epoch_seed) % 2**64).permutation(count)
-
-    def epoch(epoch_seed: tf.Tensor) -> tf.data.Dataset:
-        order = tf.numpy_function(permutation, [epoch_seed], tf.int64, stateful=False)
-        order = tf.ensure_shape(order, [count])
-        return starts.map(lambda start: order[start : start + batch_size])
-
-    seeds = tf.data.Dataset.random(seed, rerandomize_each_iteration=True).take(1)
-    return seeds.flat_map(epoch).apply(tf.data.experimental.assert_cardinality(len(starts)))
-
-
-def _paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
-    if not isinstance(given, str | os.PathLike):
-        paths = sorted(map(Path, given))
-        if not paths:
-            raise ValueError("No shards were given.")
-        return paths
-    if Path(given).is_file():  # its name may hold a bracket
-        return [Path(given)]
-    if Path(given).is_dir():
-        given = Path(glob.escape(os.fspath(given))) / "*.npy"
-    matches = glob.glob(os.fspath(given), recursive=True)  # noqa: PTH207 (it may be absolute)
-    if not matches:
-        raise FileNotFoundError(f"No file matches {given}.")
-    return sorted(map(Path, matches))
+def gather(array: Any, rows: tf.Tensor) -> tf.Tensor:
+    """In a graph, rows of a tensor, of shards or of a memory-mapped array."""
+    if tf.is_tensor(array):
+        return tf.gather(array, rows)
+    dtype = array.dtype.newbyteorder("=")
+    take = array.take if isinstance(array, NpyShards) else lambda at: np.asarray(array[at], dtype)
+    taken = tf.numpy_function(take, [rows], tf.as_dtype(dtype), stateful=False)
+    return tf.ensure_shape(taken, (*rows.shape, *array.shape[1:]))
 
 
 def _open(path: Path) -> NDArray[Any]:

@@ -1,0 +1,207 @@
+"""C#'s Dataset: making one, adding steps, enumerating it and handing it to Keras."""
+
+import contextlib
+import functools
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from bridge.calls import arrays, resolve
+from bridge.calls.errors import StateError
+from bridge.calls.exclusion import exclusive
+from bridge.calls.feeds import Feed, Watch
+from keras_compat import data
+from keras_compat.data import Dataset
+from keras_compat.data.batches import as_tuples
+from keras_compat.data.rows import require_positive, require_share, without_autograph
+from keras_compat.data.tables.reader import find_name
+
+_DEFAULT_BATCH_SIZE = 32
+_PIPELINE_BYTES = 256 << 10
+
+
+class Plan:
+    """A Dataset. One over a C# enumerable is built on first use, since that pulls a batch."""
+
+    def __init__(self, build: Callable[[], Dataset], feed: Feed | None = None) -> None:
+        self._build, self.feed = build, feed
+        self._built = None if feed else build()
+        self._lock = threading.Lock()
+        self.held_bytes = _PIPELINE_BYTES
+
+    def dataset(self) -> Dataset:
+        if self._built is None:
+            built = self._build()  # outside the lock, since it may wait for a batch
+            with self._lock:
+                self._built = built if self._built is None else self._built
+        return self._built
+
+    def then(self, step: Callable[[Dataset], Dataset]) -> "Plan":
+        return Plan(lambda: step(self.dataset()), self.feed)
+
+
+@contextlib.contextmanager
+def opened(value: Any, watch: Watch = lambda: None) -> Iterator[Any]:
+    """A plan's dataset, for the length of a call. Anything else is passed through."""
+    if not isinstance(value, Plan):
+        yield value
+        return
+    with value.feed.in_use(watch) if value.feed else contextlib.nullcontext():
+        yield value.dataset()
+
+
+def read(reader: str, /, *args: Any, **options: Any) -> Plan:
+    return Plan(functools.partial(resolve(reader), *args, **options))
+
+
+def from_arrays(reader: str, /, *args: Any, **options: Any) -> Plan:
+    """The arguments are borrowed, so the plan keeps only copies."""
+    args, options = keras.tree.map_structure(arrays.to_tensor, (args, options))
+    plan = read(reader, *args, **options)
+    held = [value for value in keras.tree.flatten((args, options)) if tf.is_tensor(value)]
+    plan.held_bytes += sum(value.shape.num_elements() * value.dtype.size for value in held)
+    return plan
+
+
+def from_npy(x: Any, y: Any) -> Plan:
+    return Plan(lambda: data.from_arrays(*(data.NpyShards(p) for p in (x, y) if p is not None)))
+
+
+def from_enumerable(open_enumerator: Callable[[], Any], varying_axes: list[int]) -> Plan:
+    feed = Feed(open_enumerator, varying_axes)
+    return Plan(feed.dataset, feed)
+
+
+def step(plan: Plan, method: str, **options: Any) -> Plan:
+    require_positive(**{name: value for name, value in options.items() if name != "seed"})
+    return plan.then(lambda dataset: getattr(dataset, method)(**options))
+
+
+def batch(plan: Plan, batch_size: int, drop_remainder: bool) -> Plan:
+    require_positive(batch_size=batch_size)
+    if plan.feed or plan.dataset().is_batched:
+        raise StateError("This dataset is in batches already.")
+    return plan.then(lambda dataset: dataset.batch(batch_size, drop_remainder))
+
+
+def split(plan: Plan, share: float, **options: Any) -> tuple[Plan, Plan]:
+    require_share(share)
+    parts = functools.cache(lambda: plan.dataset().split(share, **options))
+    return Plan(lambda: parts()[0], plan.feed), Plan(lambda: parts()[1], plan.feed)
+
+
+def map_parts(plan: Plan, function: Callable[..., Any], taken: int, given: int) -> Plan:
+    """`function` replaces the first `taken` of x and y by `given` tensors."""
+
+    def apply(*parts: Any) -> Any:
+        if len(parts) < taken:
+            raise ValueError("This dataset has no targets. Map it with x => ….")
+        if given > taken and len(parts) > taken:
+            raise ValueError("This dataset has targets already. Map it with (x, y) => ….")
+        if not all(map(tf.is_tensor, parts[:taken])):
+            raise ValueError("Map takes one input and one target, and this dataset has several.")
+        results = function(*parts[:taken])
+        results = (results,) if given == 1 else results
+        if any(result is None for result in results):
+            raise ValueError("The function given to Map returned null.")
+        return (*map(tf.convert_to_tensor, results), *parts[taken:])
+
+    return plan.then(lambda dataset: mapped(dataset, apply))
+
+
+def column(plan: Plan, name: str) -> Plan:
+    def choose(x: Any, *rest: Any) -> Any:
+        names = list(x) if isinstance(x, dict) else []
+        if len(found := find_name(name, names)) != 1:
+            raise ValueError(f"There is no input {name!r}. The named inputs are: {names}.")
+        return x[names[found[0]]], *rest
+
+    return plan.then(lambda dataset: mapped(dataset, choose))
+
+
+def length(plan: Plan) -> int | None:
+    count = -1 if plan.feed else int(plan.dataset().cardinality())
+    return count if count >= 0 else None
+
+
+def class_names(plan: Plan) -> list[str]:
+    return [] if plan.feed else plan.dataset().class_names or []
+
+
+class Reading:
+    """One `foreach`."""
+
+    def __init__(self, plan: Plan) -> None:
+        with contextlib.ExitStack() as stack:
+            self._elements = iter(stack.enter_context(opened(plan)))
+            self._stack = stack.pop_all()
+
+    def next(self) -> list[list[tuple[str | None, Any]]] | None:
+        """The arrays of x, y and the weights, with their names if they have any."""
+        if (element := next(self._elements, None)) is None:
+            return None
+        return [
+            list(part.items())
+            if isinstance(part, dict)
+            else [(None, a) for a in tf.nest.flatten(part)]
+            for part in (element if isinstance(element, tuple) else (element,))
+        ]
+
+    def close(self) -> None:
+        self._elements = iter(())
+        self._stack.close()
+
+
+def adapt(layer: Any, plan: Plan, batch_size: int | None = None, **options: Any) -> None:
+    def inputs(x: Any, *_: Any) -> Any:
+        if not tf.is_tensor(x):
+            raise ValueError("Adapt takes one input, and this dataset has several. Use Column.")
+        is_matrix_needed = x.shape.rank == 1 and isinstance(layer, keras.layers.Normalization)
+        return x[:, None] if is_matrix_needed and layer.axis else x
+
+    with opened(plan) as dataset, exclusive(layer, "adapted"):
+        if batch_size is None and not dataset.is_batched:
+            batch_size = 8 * _DEFAULT_BATCH_SIZE
+        batches = mapped(batched(dataset, batch_size), inputs)
+        if "steps" not in options and batches.cardinality() == tf.data.INFINITE_CARDINALITY:
+            raise ValueError("This dataset repeats without end. Adapt before Repeat, or Take some.")
+        was_shown = keras.config.is_interactive_logging_enabled()
+        keras.config.disable_interactive_logging()  # for this thread: adapt has no `verbose`
+        try:
+            # Given a dataset of rank 1, Normalization would batch it again.
+            layer.adapt(iter(batches), **options)
+        finally:
+            if was_shown:
+                keras.config.enable_interactive_logging()
+
+
+def shuffled_for_fit(dataset: Dataset, options: dict[str, Any]) -> Dataset:
+    """Rows are shuffled, as arrays are. Batches keep their order unless that is asked for."""
+    if options.get("validation_split"):
+        raise ValueError(
+            "validationSplit takes arrays. Split the Dataset, and give validationData."
+        )
+    wanted, options["shuffle"] = options.get("shuffle", not dataset.is_batched), False
+    return dataset.shuffle() if wanted and not dataset.is_shuffled else dataset
+
+
+def batched(dataset: Dataset, batch_size: int | None) -> Dataset:
+    if dataset.cardinality() == 0:
+        raise ValueError("There are no examples: the dataset is empty.")
+    if not dataset.is_batched:
+        return dataset.batch(_DEFAULT_BATCH_SIZE if batch_size is None else batch_size)
+    if batch_size is not None:
+        raise ValueError("This dataset is in batches already. Leave out the batch size.")
+    return dataset
+
+
+def mapped(dataset: Dataset, function: Callable[..., Any]) -> Dataset:
+    return dataset.map(without_autograph(lambda *parts: as_tuples(function(*parts))))
+
+
+def as_lists(part: Any) -> Any:
+    """C# gives several arrays as a list, which tf.data has made a tuple."""
+    return list(part) if isinstance(part, tuple) else part

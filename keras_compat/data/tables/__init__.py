@@ -1,0 +1,1 @@
+"""CSV files: their layout, their cells, and the table that they hold."""
