@@ -85,6 +85,8 @@ BAD = {
     "cp1252": (CLEAN.replace("dog", "dög").encode("cp1252"), "line 3, character 12 .* encoding"),
     "cut utf-16": (CLEAN.encode("utf-16")[:-1], "not text"),
     "same names": ("a,a,b\n1,2,3\n", r"columns \[1, 2\] are all named"),
+    "two spellings": (CLEAN.replace("dog", "Cat."), "'Cat.' and 'cat', which may be one"),
+    "empty last column": (ROWS.replace("\n", ",\n"), "line 1, column 4 is empty"),
     "nothing": ("\n\n", "no rows"),
     "header alone": ("a,b\n", "no rows"),
 }
@@ -125,6 +127,12 @@ def test_missing_values_are_dropped_or_filled_only_on_request(saved):
     assert filled["country"][2, 0] == ""
     with pytest.raises(ValueError, match="line 3, column 1"):
         kc.data.read_csv(path, "n", missing=0)
+
+
+def test_class_names_join_spellings_or_keep_them_apart(saved):
+    path = saved(BAD["two spellings"][0])
+    assert kc.data.read_csv(path, -1, class_names=["CAT"]).y.tolist() == [0, 0, 0]
+    assert kc.data.read_csv(path, -1, class_names=["cat", "Cat."]).y.tolist() == [0, 1, 0]
 
 
 def test_columns_and_classes_can_be_chosen(saved):

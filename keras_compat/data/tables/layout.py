@@ -25,6 +25,7 @@ class Layout:
     first_line: int
     names: list[str]
     has_row_names: bool  # the unnamed first column that pandas and R write
+    has_unsure_end: bool  # no header, and a delimiter ends each line: the last column may be empty
 
     def records(self) -> Generator[Record, None, None]:
         width = len(self.names)
@@ -91,7 +92,9 @@ def find_layout(
     given = column_names or (first[:width] if header else [""] * width)
     names = [name or f"column_{number}" for number, name in enumerate(given, 1)]
     has_row_names = header and width > 1 and not given[0]
-    return Layout(path, encoding, delimiter, sample[1][0] if header else line, names, has_row_names)
+    has_unsure_end = not (header or column_names) and len(first) > width
+    first_line = sample[1][0] if header else line
+    return Layout(path, encoding, delimiter, first_line, names, has_row_names, has_unsure_end)
 
 
 class _QuotingError(ValueError):

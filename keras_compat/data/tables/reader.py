@@ -3,6 +3,7 @@
 import collections
 import itertools
 import math
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, TypedDict
 
@@ -86,7 +87,7 @@ class CsvReader:
         self._decimal = options.get("decimal_mark") or self._find_decimal()
         self._reject_bad_cells()
         self.class_names = self._find_classes() if classes is None else distinct_classes(classes)
-        self._classes = {name: number for number, name in enumerate(self.class_names or ())}
+        self._classes = _class_numbers(self.class_names or [])
 
     def count(self) -> int:
         """The number of rows that `chunks` gives."""
@@ -129,6 +130,11 @@ class CsvReader:
         for column in _listed(given):
             if isinstance(column, str):
                 matches = find_name(column, names)
+            elif column < 0 and self._layout.has_unsure_end:
+                raise ValueError(
+                    f"{path}, line {self._layout.first_line}, column {len(names) + 1} is empty, so "
+                    "it is unclear which column is the last. Give positions from 0."
+                )
             else:
                 matches = [column % len(names)] if -len(names) <= column < len(names) else []
             if len(matches) != 1:
@@ -223,7 +229,14 @@ class CsvReader:
             names.update(cells[columns[0]])
             if len(names) > MAX_CLASSES:
                 raise ValueError(f"{label} with over {MAX_CLASSES:,} classes, the limit.")
-        return sorted(names - {""})
+        spellings: dict[str, str] = {}
+        for name in sorted(names - {""}):
+            if (other := spellings.setdefault(_plain(name), name)) != name:
+                raise ValueError(
+                    f"{label} with the classes {other!r} and {name!r}, which may be one. "
+                    "Give class_names, with one of them or with both."
+                )
+        return list(spellings.values())
 
     def _convert(self, column: int, lines: Sequence[int], cells: Sequence[str]) -> NDArray[Any]:
         if column in self._text:
@@ -242,7 +255,9 @@ class CsvReader:
         labels: NDArray[Any] = values[self._labels[0]]
         if self.class_names is None:
             return labels
-        numbers = np.array([self._classes.get(name, -1) for name in labels], np.int32)
+        known = self._classes
+        found = {name: known.get(name, known.get(_plain(name), -1)) for name in set(labels)}
+        numbers = np.array([found[name] for name in labels], np.int32)
         for row in np.flatnonzero(numbers < 0).tolist():
             place = self._layout.place(lines[row], self._labels[0])
             raise ValueError(f"{place}: {labels[row]!r} is not one of {self.class_names}.")
@@ -253,6 +268,17 @@ def find_name(name: str, names: Sequence[str]) -> list[int]:
     """The positions of its exact matches or, failing those, of its loose ones."""
     exact = [at for at, other in enumerate(names) if other == name]
     return exact or [at for at, other in enumerate(names) if fold(other) == fold(name)]
+
+
+def _plain(class_name: str) -> str:
+    return fold(unicodedata.normalize("NFKC", class_name)).rstrip(".")
+
+
+def _class_numbers(names: list[str]) -> dict[str, int]:
+    """By name, and by plain spelling where only one class has it."""
+    uses = collections.Counter(map(_plain, names))
+    loose = {_plain(name): at for at, name in enumerate(names) if uses[_plain(name)] == 1}
+    return loose | {name: at for at, name in enumerate(names)}
 
 
 def _listed(given: Columns | None) -> Sequence[str | int]:
