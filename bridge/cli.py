@@ -4,7 +4,7 @@ import argparse
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from bridge import building, doctor, sdk
@@ -19,6 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     run_parser.add_argument("arguments", nargs="*", help="passed on to the program as they are")
     commands.add_parser("doctor", help="show what was found, what is missing, and how to mend it")
     commands.add_parser("setup", help="fetch the .NET SDK if there is none, and build the binding")
+    _describe_train(commands.add_parser("train", help="train the job of a tiny-cuda-nn config"))
 
     words = list(sys.argv[1:] if argv is None else argv)
     own = words[:2] if words[:1] == ["run"] else words  # argparse would eat the program's flags
@@ -26,6 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if options.command == "run":
             return run(options.program, words[2:])
+        if options.command == "train":
+            return train(options)
         if options.command == "doctor":
             return doctor.report()
         building.build_binding(sdk.ensure())
@@ -34,6 +37,59 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+    return 0
+
+
+def _describe_train(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("config", type=Path, help="JSON: loss, optimizer, encoding and network")
+    parser.add_argument(
+        "data",
+        type=Path,
+        nargs="?",
+        help="a folder of TRAIN.*.merged.npy and EVAL.*.merged.npy, or a photograph "
+        "(default: a photograph from scikit-learn)",
+    )
+    for flag, kind, default, meaning in (
+        ("--steps", _whole_number(1), 5000, "batches to train on"),
+        ("--batch-size", _whole_number(1), 512, "rows in a batch"),
+        ("--seed", _whole_number(0), 0, "for the weights and the order of the rows"),
+        ("--output", Path, "output", "the folder for the model and the pictures"),
+    ):
+        parser.add_argument(
+            flag, type=kind, default=default, help=f"{meaning} (default: {default})"
+        )
+    parser.add_argument(
+        "--targets", type=_whole_number(1), help="columns that end a shard's row (default: 1)"
+    )
+
+
+def _whole_number(least: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not text.isdecimal() or not least <= int(text) < 2**31:
+            raise argparse.ArgumentTypeError(f"{text!r} is not from {least} to {2**31 - 1}")
+        return int(text)
+
+    return parse
+
+
+def train(options: argparse.Namespace) -> int:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    try:
+        from keras_compat.jobs import running
+
+        running.train(
+            options.config,
+            options.data,
+            output=options.output,
+            steps=options.steps,
+            batch_size=options.batch_size,
+            n_outputs=options.targets,
+            seed=options.seed,
+        )
+    except ModuleNotFoundError as error:
+        raise sdk.ToolError(f'{error}. Run: pip install "keras-compat[examples]"') from None
+    except ValueError as error:
+        raise sdk.ToolError(str(error)) from None
     return 0
 
 

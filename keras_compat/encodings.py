@@ -24,7 +24,7 @@ class OneBlob(keras.layers.Layer):  # type: ignore[misc]
             raise ValueError(f"n_bins must be a whole number, 1 or more. Received: {n_bins!r}")
         # In half precision a coordinate could not tell neighbouring pixels apart.
         super().__init__(**{"autocast": False, **kwargs})
-        self.n_bins = int(n_bins)
+        self.n_bins: int = int(n_bins)
         self.supports_masking = True
         self.input_spec = keras.InputSpec(min_ndim=2)
 
