@@ -8,6 +8,7 @@ from types import CodeType
 from typing import Any, TypeAlias
 
 import tensorflow as tf
+from tensorflow.compiler.xla.tsl.protobuf.coordination_config_pb2 import CoordinatedJob
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.function.polymorphism import function_cache
 from tensorflow.python import pywrap_tfe
@@ -236,6 +237,24 @@ def recording_resumed() -> Iterator[None]:
         yield
     finally:
         pywrap_tfe.TFE_Py_TapeSetStopOnThread()
+
+
+# Clusters
+
+
+def limit_wait_for_cluster(jobs: dict[str, list[str]], seconds: float) -> None:
+    """For the MultiWorkerMirroredStrategy that is made next, which would wait an hour."""
+    context.context().configure_coordination_service(
+        "standalone",
+        service_leader=f"/job:{'chief' if 'chief' in jobs else 'worker'}/task:0",
+        cluster_register_timeout_in_ms=max(1, round(seconds * 1000)),
+        coordinated_jobs=[CoordinatedJob(name=job, num_tasks=len(jobs[job])) for job in jobs],
+    )
+
+
+def fail_cluster(message: str) -> None:
+    """Ends every collective op, now and later, on every worker."""
+    context.context().report_error_to_cluster(tf.errors.ABORTED, message)
 
 
 # State that TensorFlow keeps only in its callers' frames

@@ -178,3 +178,37 @@ def parse_saved_model(serialized: bytes) -> Any:
 def whole_model_function(saved_model: Any) -> Any:
     """What Keras 3 or Keras 2 saved beside the signatures, which keeps the inputs' order."""
     return getattr(saved_model, "serve", getattr(saved_model, "_default_save_signature", None))
+
+
+# Distribution
+
+
+def strategy_of(model: Model) -> Any:
+    return getattr(model, "_distribute_strategy", None)  # a layer can be saved too
+
+
+def swap_strategy(model: Model, strategy: Any) -> None:
+    model.__dict__["_distribute_strategy"] = strategy
+
+
+def shuffle_with(epoch_iterator: Any, shuffle: Any) -> None:
+    """If it shuffles arrays in whole epochs, it then orders the row numbers with `shuffle`."""
+    adapter = epoch_iterator.data_adapter
+    is_arrays = isinstance(adapter, array_data_adapter.ArrayDataAdapter)
+    if (
+        is_arrays
+        and adapter._shuffle not in (False, None, "batch")
+        and not epoch_iterator.steps_per_epoch
+    ):
+        adapter._tf_shuffle = shuffle
+        epoch_iterator._distributed_dataset = adapter.get_tf_dataset()
+
+
+def build_for(model: Model, batch: Any) -> None:
+    """Makes whichever of the layers, the loss, the metrics and the optimizer is not yet built."""
+    model._symbolic_build(data_batch=batch)
+
+
+# The model's method that sees a run's iterator first, and the optimizer's that sums over replicas.
+PREPARES_ITERATOR = keras.Model._maybe_symbolic_build.__name__
+SUMS_OVER_REPLICAS = keras.Optimizer._all_reduce_sum_gradients.__name__

@@ -10,7 +10,7 @@ from typing import Any
 import h5py
 import keras
 
-from keras_compat import _keras
+from keras_compat import _keras, cluster
 from keras_compat._keras import Model
 from keras_compat.files import atomic, layer_lists, seeds, weights, writing
 
@@ -63,13 +63,13 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):  # type: ignore[misc]
         delete_checkpoint: bool = True,
     ) -> None:
         super().__init__(backup_dir, save_freq, double_checkpoint, delete_checkpoint)
-        self._is_remote = not writing.is_local(backup_dir)
+        self.is_remote = not writing.is_local(backup_dir)
         self._latest = Path(backup_dir, "latest.weights.h5")
         self._previous = Path(backup_dir, "previous.weights.h5")
         self._epoch = self._batches_done = self._batches_unsaved = 0
 
     def on_train_begin(self, logs: Logs = None) -> None:
-        if self._is_remote:
+        if self.is_remote:
             super().on_train_begin(logs)
             return
         if not self.model.built:
@@ -78,25 +78,22 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):  # type: ignore[misc]
                 "Give it an Input, or call it before the fit."
             )
         self._batches_done = self._batches_unsaved = 0
-        if not self._latest.exists():
+        has_backup = cluster.is_chief(self.model) and self._latest.exists()
+        if not (progress := cluster.from_chief(self.model, self._restore() if has_backup else [])):
             return
-        if self.model.optimizer is not None and not self.model.optimizer.built:
-            self.model.optimizer.build(self.model.trainable_variables)
-        try:
-            self._resume(self._latest)
-        except ValueError as error:
-            if not self._previous.exists():
-                raise
-            warnings.warn(f"{error} Resuming from {self._previous}.", stacklevel=2)
-            self._resume(self._previous)
-            self._latest.unlink()  # else it would become the next fallback
+        cluster.copy_chiefs_state(self.model)
+        epoch, batches, *metrics = progress
+        _keras.start_fit_at(self.model, int(epoch))
+        if batches:
+            self._batches_done = int(batches)
+            self._pass_over(int(batches), metrics)
 
     def on_epoch_begin(self, epoch: int, logs: Logs = None) -> None:
         _keras.start_fit_at(self.model, None)  # else the model's next fit would start there too
         self._epoch = epoch
 
     def on_train_batch_end(self, batch: int, logs: Logs = None) -> None:
-        if self._is_remote:
+        if self.is_remote:
             super().on_train_batch_end(batch, logs)
         elif self.save_freq != "epoch" and batch >= self._batches_done:
             self._batches_unsaved += batch + 1 - self._batches_done
@@ -106,16 +103,16 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):  # type: ignore[misc]
 
     def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
         self._batches_done = 0
-        if self._is_remote:
+        if self.is_remote:
             super().on_epoch_end(epoch, logs)
         elif self.save_freq == "epoch":
             self._back_up(epoch + 1, 0)
 
     def on_train_end(self, logs: Logs = None) -> None:
         _keras.start_fit_at(self.model, None)
-        if self._is_remote:
+        if self.is_remote:
             super().on_train_end(logs)
-        elif self.delete_checkpoint:
+        elif self.delete_checkpoint and cluster.is_chief(self.model):
             self._previous.unlink(missing_ok=True)
             self._latest.unlink(missing_ok=True)
             for left_by_a_kill in self._latest.parent.glob(f"{atomic.SCRATCH_PREFIX}*"):
@@ -124,6 +121,11 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):  # type: ignore[misc]
                 self._latest.parent.rmdir()
 
     def _back_up(self, epoch: int, batches: int) -> None:
+        self._batches_unsaved = 0
+        # Reading a metric sums it over the workers, so all of them must.
+        metrics = [variable.numpy() for variable in self.model.metrics_variables]
+        if not cluster.is_chief(self.model):
+            return
         self._latest.parent.mkdir(parents=True, exist_ok=True)
         if self.double_checkpoint and self._latest.exists():
             with atomic.replacing(self._previous) as scratch:
@@ -134,11 +136,24 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):  # type: ignore[misc]
             with h5py.File(scratch, "r+") as file:
                 progress = file.create_group(_PROGRESS)
                 progress.attrs.update(epoch=epoch, batches=batches)
-                for index, variable in enumerate(self.model.metrics_variables):
-                    progress[str(index)] = variable.numpy()
-        self._batches_unsaved = 0
+                for index, value in enumerate(metrics):
+                    progress[str(index)] = value
 
-    def _resume(self, path: Path) -> None:
+    def _restore(self) -> list[Any]:
+        """Loads the weights, and returns the epoch, the batches done in it, and the metrics."""
+        if self.model.optimizer is not None and not self.model.optimizer.built:
+            self.model.optimizer.build(self.model.trainable_variables)
+        try:
+            return self._read(self._latest)
+        except ValueError as error:
+            if not self._previous.exists():
+                raise
+            warnings.warn(f"{error} Resuming from {self._previous}.", stacklevel=2)
+            progress = self._read(self._previous)
+            self._latest.unlink()  # else it would become the next fallback
+            return progress
+
+    def _read(self, path: Path) -> list[Any]:
         weights.load_weights(self.model, path, max_bytes=_ANY_SIZE)
         with h5py.File(path, "r") as file:
             if _PROGRESS not in file:
@@ -146,12 +161,8 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):  # type: ignore[misc]
                     f"Another callback wrote {path}, so the fit cannot resume from it."
                 )
             progress = file[_PROGRESS]
-            epoch, batches = int(progress.attrs["epoch"]), int(progress.attrs["batches"])
             metrics = [progress[str(index)][()] for index in range(len(progress))]
-        _keras.start_fit_at(self.model, epoch)
-        if batches:
-            self._batches_done = batches
-            self._pass_over(batches, metrics)
+            return [progress.attrs["epoch"], progress.attrs["batches"], *metrics]
 
     def _pass_over(self, batches: int, metrics: list[Any]) -> None:
         """`fit` can only start an epoch at its beginning, so the trained batches are drawn idly."""

@@ -10,7 +10,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_compat import _keras, lowerings
+from keras_compat import _keras, cluster, lowerings
 from keras_compat._keras import Model
 from keras_compat.files import atomic, containers, onnx_conversion
 from keras_compat.files.saved_model import DEFAULT_SIGNATURE, SavedModel
@@ -25,6 +25,8 @@ def export(
     **kwargs: Any,
 ) -> None:
     """Write a SavedModel folder, or with `format="onnx"` an ONNX file. Takes Keras's arguments."""
+    if not cluster.is_chief(model):
+        return
     is_remote = _keras.is_remote_path(filepath)
     if format == "tf_saved_model":
         archive = _archive(_Endpoint.of(model, input_signature), **kwargs)

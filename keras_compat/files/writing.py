@@ -9,7 +9,7 @@ from typing import Any
 
 import keras
 
-from keras_compat import _keras
+from keras_compat import _keras, cluster
 from keras_compat._keras import Model
 from keras_compat.files import atomic, containers, seeds
 from keras_compat.files.exporting import export
@@ -20,6 +20,8 @@ def save_model(
     model: Model, filepath: Any, overwrite: bool = True, zipped: bool | None = None, **kwargs: Any
 ) -> None:
     """Write a `.keras` or `.h5` file, or with `zipped=False` a folder."""
+    if not cluster.is_chief(model):
+        return
     if not is_local(filepath):
         keras.saving.save_model(model, filepath, overwrite, zipped, **kwargs)
         return
@@ -52,6 +54,8 @@ def save_weights(
     **kwargs: Any,
 ) -> None:
     """Write a `.weights.h5` file, or with `max_shard_size` an index and its shards."""
+    if not cluster.is_chief(model):
+        return
     endings = (".weights.h5",) if max_shard_size is None else ("weights.h5", "weights.json")
     # Keras refuses a wrong name before it writes anything.
     if not is_local(filepath) or not os.fspath(filepath).endswith(endings):
