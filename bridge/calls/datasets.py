@@ -2,7 +2,9 @@
 
 import contextlib
 import functools
+import gc
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -21,6 +23,9 @@ from keras_compat.data.tables.reader import find_name
 
 _DEFAULT_BATCH_SIZE = 32
 _PIPELINE_BYTES = 256 << 10
+_COLLECT_AFTER_BYTES = 256 << 20
+
+_bytes_since_collection = 0
 
 
 class Plan:
@@ -59,10 +64,15 @@ def read(reader: str, /, *args: Any, **options: Any) -> Plan:
 
 def from_arrays(reader: str, /, *args: Any, **options: Any) -> Plan:
     """The arguments are borrowed, so the plan keeps only copies."""
+    global _bytes_since_collection
+    if _bytes_since_collection > _COLLECT_AFTER_BYTES:
+        _bytes_since_collection = 0
+        gc.collect()  # a disposed dataset's graphs refer to themselves, and hold its arrays
     args, options = keras.tree.map_structure(arrays.to_tensor, (args, options))
     plan = read(reader, *args, **options)
     held = [value for value in keras.tree.flatten((args, options)) if tf.is_tensor(value)]
     plan.held_bytes += sum(value.shape.num_elements() * value.dtype.size for value in held)
+    _bytes_since_collection += plan.held_bytes
     return plan
 
 
@@ -72,7 +82,9 @@ def from_npy(x: Any, y: Any) -> Plan:
 
 def from_enumerable(open_enumerator: Callable[[], Any], varying_axes: list[int]) -> Plan:
     feed = Feed(open_enumerator, varying_axes)
-    return Plan(feed.dataset, feed)
+    plan = Plan(feed.dataset, feed)  # each plan that is made from it keeps it
+    weakref.finalize(plan, feed.release).atexit = False
+    return plan
 
 
 def step(plan: Plan, method: str, **options: Any) -> Plan:
@@ -166,8 +178,7 @@ def adapt(layer: Any, plan: Plan, batch_size: int | None = None, **options: Any)
         if batch_size is None and not dataset.is_batched:
             batch_size = 8 * _DEFAULT_BATCH_SIZE
         batches = mapped(batched(dataset, batch_size), inputs)
-        if "steps" not in options and batches.cardinality() == tf.data.INFINITE_CARDINALITY:
-            raise ValueError("This dataset repeats without end. Adapt before Repeat, or Take some.")
+        require_end(batches, options.get("steps"))
         was_shown = keras.config.is_interactive_logging_enabled()
         keras.config.disable_interactive_logging()  # for this thread: adapt has no `verbose`
         try:
@@ -196,6 +207,11 @@ def batched(dataset: Dataset, batch_size: int | None) -> Dataset:
     if batch_size is not None:
         raise ValueError("This dataset is in batches already. Leave out the batch size.")
     return dataset
+
+
+def require_end(dataset: Dataset, steps: int | None) -> None:
+    if steps is None and dataset.cardinality() == tf.data.INFINITE_CARDINALITY:
+        raise ValueError("This dataset repeats without end. Give a number of steps, or Take some.")
 
 
 def mapped(dataset: Dataset, function: Callable[..., Any]) -> Dataset:

@@ -62,6 +62,10 @@ class Feed:
                 if not cursor.calls:
                     self._close(cursor)
 
+    def release(self) -> None:
+        """TensorFlow's graphs refer to themselves, and would keep the enumerable for long."""
+        del self._open_enumerator
+
     def dataset(self) -> Dataset:
         """The batch that gives the shapes is kept, to begin the first epoch."""
         cursor = self._open()

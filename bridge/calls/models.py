@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 import keras_compat as kc
-from bridge.calls import arrays, datasets, structures, tensors
+from bridge.calls import arrays, datasets, epochs, structures, tensors
 from bridge.calls.exclusion import exclusive
 from keras_compat._keras import Layer, Model
 
@@ -88,6 +88,7 @@ def fit(
             size = options.pop("validation_batch_size", None)
             if size is None and not validation.is_batched:
                 size = options.get("batch_size")
+            datasets.require_end(validation, options.get("validation_steps"))
             options["validation_data"] = _batches(model, validation, size)
         elif validation:
             options["validation_data"] = _examples(model, *validation)
@@ -96,6 +97,8 @@ def fit(
         if isinstance(x, kc.data.Dataset):
             x = datasets.shuffled_for_fit(x, options)
         x, y = _arrays_or_batches(model, x, y, options)
+        if isinstance(x, kc.data.Dataset):
+            x = epochs.read_to_the_end(model, x, options)
         with exclusive(model, "fitted"):
             history = model.fit(x, y, **_with_defaults(options, watch))
     by_name: dict[str, list[float]] = {}
@@ -125,6 +128,7 @@ def predict(
 ) -> list[tuple[str, Any]]:
     if isinstance(x, datasets.Plan):
         with datasets.opened(x, watch) as dataset, _while_building(model):
+            datasets.require_end(dataset, options.get("steps"))
             batches = datasets.mapped(
                 datasets.batched(dataset, options.pop("batch_size", None)),
                 lambda x, *_: (structures.as_inputs(model, datasets.as_lists(x)),),
@@ -188,6 +192,7 @@ def _arrays_or_batches(model: Model, x: Any, y: Any, options: dict[str, Any]) ->
         raise ValueError(
             "A Dataset holds its own targets and weights. Leave out y and sampleWeight."
         )
+    datasets.require_end(x, options.get("steps", options.get("steps_per_epoch")))
     return _batches(model, x, options.pop("batch_size", None)), None
 
 

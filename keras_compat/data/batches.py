@@ -18,7 +18,7 @@ NOT_YET = object()
 
 @dataclass(frozen=True, eq=False)
 class Pulled:
-    """Every batch must be like `first`, but for its number of rows and its `varying_axes`."""
+    """Every batch must be like the first, but for its number of rows and any axes that vary."""
 
     start: Callable[[], Generator[Any, None, None]]
     signature: Any
@@ -76,6 +76,8 @@ class Pulled:
                     batch = self._own_rows(self._checked(batch, number))
                 has_rows = batch is not NOT_YET and len(tf.nest.flatten(batch)[0]) > 0
                 yield has_rows, batch if has_rows else nothing
+        if not number:
+            raise ValueError("An epoch had no batches. The iterator must give them anew each time.")
 
     def _checked(self, batch: Any, number: int) -> Any:
         arrays = _arrays(batch, number)

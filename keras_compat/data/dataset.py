@@ -129,4 +129,4 @@ class Dataset(tf.data.Dataset):  # type: ignore[misc]
     def _then(self, method: str, *args: Any, **kwargs: Any) -> "Dataset":
         step = _Step(method, args, kwargs)
         steps = (*self._steps, step)
-        return Dataset(self._source, self.class_names, steps, step.apply(self._built))
+        return type(self)(self._source, self.class_names, steps, step.apply(self._built))

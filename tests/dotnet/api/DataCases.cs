@@ -155,6 +155,8 @@ public static class DataCases
         Throws<ArgumentException>(() => onDataset.Fit(rows.Batch(4), batchSize: 8), "already");
         Throws<ArgumentException>(() => onDataset.Fit(Dataset.From(x)), "needs the targets");
         Throws<ArgumentException>(() => onDataset.Fit(Dataset.From([x, x], y)), "1 input");
+        Throws<ArgumentException>(() => onDataset.Predict(rows.Repeat()), "without end");
+        Throws<ArgumentException>(() => onDataset.Fit(rows.Repeat()), "without end");
         Throws<ArgumentException>(() => onDataset.TrainOnBatch(rows), "not a Dataset");
         Throws<ArgumentException>(() => Dataset.From(x, y[..3]), "(40, 1)", "(3,)");
     }
@@ -195,6 +197,29 @@ public static class DataCases
         Dataset cached = batches.Cache();
         Same(Targets(cached), Targets(cached));
         Equal(source.Started, 5);
+    }
+
+    [Case]
+    public static void EpochsMayDifferInLength()
+    {
+        Queue<int> lengths = new([3, 5, 2]);
+        List<int> finished = [];
+        using Model model = Line();
+        model.Fit(Dataset.FromBatches(Batches()), epochs: 3, verbose: 2, classWeight: new Dictionary<int, double> { [0] = 2 });
+        Same(finished, [3, 5, 2]);
+        lengths = new([1, 0]);
+        Throws<ArgumentException>(() => model.Fit(Dataset.FromBatches(Batches()), epochs: 2, verbose: 0), "anew");
+
+        IEnumerable<(NDArray, NDArray)> Batches()
+        {
+            int length = lengths.Dequeue();
+            for (int i = 0; i < length; i++)
+            {
+                yield return (Noise(2, 1), NDArray.Zeros(2));
+            }
+
+            finished.Add(length);
+        }
     }
 
     [Case]
