@@ -139,7 +139,7 @@ def main(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    parser = corpus.parser_for(__doc__, epochs=5)
+    parser = corpus.parser_for(__doc__, epochs=6)
     parser.add_argument("--units", type=corpus.positive, default=128, help="of each LSTM")
     parser.add_argument("--resume", action="store_true", help="go on from the last checkpoint")
     parser.add_argument("--sample", metavar="PROMPT", help="only continue this text")
