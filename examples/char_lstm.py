@@ -111,7 +111,7 @@ def main(options: argparse.Namespace) -> None:
     folder = options.output / "char_lstm"
     saved_dictionary = folder / "dictionary.json"
     checkpoints = sorted(folder.glob("epoch-[0-9][0-9][0-9][0-9].keras"))
-    texts = corpus.load(options.train, options.test)
+    texts = corpus.load(options.train, options.test, options.encoding)
     if min(map(len, texts)) < BUCKETS[-1]:
         raise ValueError(f"Training and testing each need at least {BUCKETS[-1]} characters.")
 

@@ -9,6 +9,8 @@ from pydoc_data.topics import topics
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from keras_compat.data import read_text
+
 STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 HEADER_END = re.compile(r"\*\*\* ?START OF TH\w+ PROJECT GUTENBERG.*?\*\*\*", re.I)
 FOOTER_START = re.compile(
@@ -20,6 +22,7 @@ def parser_for(description: str | None, epochs: int) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--train", type=Path, help="a text file (default: Python's help topics)")
     parser.add_argument("--test", type=Path, help="a text file (default: --train's last tenth)")
+    parser.add_argument("--encoding", help="of both files (default: UTF-8)")
     parser.add_argument("--epochs", type=positive, default=epochs)
     parser.add_argument("--output", type=Path, default=Path("output"), help="a folder")
     return parser
@@ -31,11 +34,11 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def load(train: Path | None, test: Path | None) -> tuple[str, str]:
+def load(train: Path | None, test: Path | None, encoding: str | None = None) -> tuple[str, str]:
     """The text to train on, and the text to measure on."""
-    text = read(train) if train else clean(help_topics())
+    text = read(train, encoding) if train else clean(help_topics())
     if test:
-        return text, read(test)
+        return text, read(test, encoding)
     cut = len(text) * 9 // 10
     return text[:cut], text[cut:]
 
@@ -45,14 +48,8 @@ def help_topics() -> str:
     return " ".join(dict.fromkeys("\n\n".join(topics.values()).split("\n\n")))
 
 
-def read(path: Path) -> str:
-    try:
-        text = path.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{path} is not UTF-8, at byte {error.start}. Save it as UTF-8.") from None
-    if "\0" in text:
-        raise ValueError(f"{path} is not UTF-8 text: it holds zero bytes. Save it as UTF-8.")
-    if not (text := clean(text)):
+def read(path: Path, encoding: str | None = None) -> str:
+    if not (text := clean(read_text(path, encoding=encoding))):
         raise ValueError(f"{path} holds no text.")
     return text
 

@@ -89,7 +89,7 @@ def mean_loss(step: Any, feed: Iterable[tuple[Any, Any]]) -> float:
 
 
 def main(options: argparse.Namespace) -> None:
-    train_words, test_words = encode(*corpus.load(options.train, options.test))
+    train_words, test_words = encode(*corpus.load(options.train, options.test, options.encoding))
     options.output.mkdir(parents=True, exist_ok=True)
     train, test = batches(train_words), batches(test_words)
     counts = np.bincount(train_words, minlength=test_words.max() + 1).clip(min=1)

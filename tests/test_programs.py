@@ -198,7 +198,7 @@ def test_a_book_loses_its_header_footer_and_curly_quotes(example, tmp_path, text
 @pytest.mark.parametrize("name", ["char_lstm.py", "word_rnn.py"])
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b" \n", "book holds no text"), (b"\x89PNG\0", "book is not"), (b"Too short.", "each need")],
+    [(b" \n", "book holds no text"), (b"\x89PNG\0", "book, line 1"), (b"Too short.", "each need")],
     ids=["empty", "binary", "short"],
 )
 def test_an_unusable_text_is_refused(python, tmp_path, name, content, message):
