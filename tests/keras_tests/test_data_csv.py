@@ -133,6 +133,8 @@ def test_class_names_join_spellings_or_keep_them_apart(saved):
     path = saved(BAD["two spellings"][0])
     assert kc.data.read_csv(path, -1, class_names=["CAT"]).y.tolist() == [0, 0, 0]
     assert kc.data.read_csv(path, -1, class_names=["cat", "Cat."]).y.tolist() == [0, 1, 0]
+    accents = kc.data.read_csv(saved("n,y\n1,\u00e9\n2,e\u0301\n"), "y")
+    assert (accents.class_names, accents.y.tolist()) == (["\u00e9"], [0, 0])
 
 
 def test_columns_and_classes_can_be_chosen(saved):

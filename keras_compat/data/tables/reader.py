@@ -230,7 +230,7 @@ class CsvReader:
             if len(names) > MAX_CLASSES:
                 raise ValueError(f"{label} with over {MAX_CLASSES:,} classes, the limit.")
         spellings: dict[str, str] = {}
-        for name in sorted(names - {""}):
+        for name in sorted({unicodedata.normalize("NFC", name) for name in names if name}):
             if (other := spellings.setdefault(_plain(name), name)) != name:
                 raise ValueError(
                     f"{label} with the classes {other!r} and {name!r}, which may be one. "
