@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from pydoc_data.topics import topics
@@ -56,7 +57,7 @@ def read(path: Path, encoding: str | None = None) -> str:
 
 def clean(text: str) -> str:
     """One line with straight quotes, and without Project Gutenberg's header and footer."""
-    text = " ".join(text.split()).translate(STRAIGHT_QUOTES)
+    text = " ".join(unicodedata.normalize("NFC", text).split()).translate(STRAIGHT_QUOTES)
     return FOOTER_START.split(HEADER_END.split(text, maxsplit=1)[-1], maxsplit=1)[0].strip()
 
 

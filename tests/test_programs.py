@@ -25,7 +25,7 @@ BOOK = """The Project Gutenberg eBook of A Tale
 TALE ***
 
 \u201cIt\u2019s late,\u201d said
-    Zo\u00eb.
+    Zoe\u0308.
 
 {1}
 *** END OF {0} PROJECT GUTENBERG EBOOK A TALE ***
