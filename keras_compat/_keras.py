@@ -21,7 +21,12 @@ from keras.src.random.seed_generator import draw_seed
 from keras.src.saving.orbax_util import is_orbax_checkpoint as is_orbax_checkpoint
 from keras.src.saving.serialization_lib import SafeModeScope as SafeModeScope
 from keras.src.saving.serialization_lib import in_safe_mode as in_safe_mode
-from keras.src.trainers.data_adapters import array_data_adapter, array_slicing, data_adapter_utils
+from keras.src.trainers.data_adapters import (
+    array_data_adapter,
+    array_slicing,
+    data_adapter_utils,
+    tf_dataset_adapter,
+)
 from keras.src.trainers.trainer import model_supports_jit as model_supports_jit
 from keras.src.utils.file_utils import is_remote_path as is_remote_path
 from keras.src.utils.io_utils import ask_to_proceed_with_overwrite as ask_to_proceed_with_overwrite
@@ -128,6 +133,10 @@ def checked_arrays(x: Any, y: Any, sample_weight: Any, class_weight: Any) -> Any
     )._inputs
 
 
+def with_class_weights(dataset: Any, class_weight: Any) -> Any:
+    return tf_dataset_adapter.TFDatasetAdapter(dataset, class_weight).get_tf_dataset()
+
+
 def as_keras_would_feed(array: Any) -> Any:
     return array_slicing.convert_to_sliceable(array, target_backend="tensorflow")
 
@@ -144,7 +153,7 @@ def is_pandas(value: Any) -> bool:
 
 def watch_jit_compile(model: Model) -> None:
     """Keras turns "auto" into False on a CPU and forgets that it did, so note which it was."""
-    vars(model).update(
+    model.__dict__.update(
         _resolve_auto_jit_compile=MethodType(_resolve_auto, model),
         _setattr_hook=MethodType(_note_jit_compile, model),
     )
@@ -152,13 +161,13 @@ def watch_jit_compile(model: Model) -> None:
 
 def _resolve_auto(model: Model) -> Any:
     # Reading `jit_compile` also resolves it, but only while it is unset and nothing is assigned.
-    vars(model)["_jit_was_resolved"] = sys._getframe(1).f_code.co_name == "compile"
+    model.__dict__["_jit_was_resolved"] = sys._getframe(1).f_code.co_name == "compile"
     return type(model)._resolve_auto_jit_compile(model)
 
 
 def _note_jit_compile(model: Model, name: str, value: Any) -> Any:
     if name == "jit_compile":
-        vars(model)["_jit_was_chosen"] = not vars(model).pop("_jit_was_resolved", False)
+        model.__dict__["_jit_was_chosen"] = not model.__dict__.pop("_jit_was_resolved", False)
     return type(model)._setattr_hook(model, name, value)
 
 

@@ -25,7 +25,7 @@ def _how(model: Model, method: str) -> str:
     obstacles = methods.record_of(model).obstacles
     if method not in obstacles:
         return "has not run"
-    loop = f"Keras's loop, since {obstacles[method]}" if obstacles[method] else "resident arrays"
+    loop = f"Keras's loop, since {obstacles[method]}" if obstacles[method] else "our loop"
     runner = methods.runner_of(model, method)
     if runner is None or (method == "predict" and obstacles[method]):
         return loop

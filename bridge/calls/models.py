@@ -10,9 +10,10 @@ import numpy as np
 import tensorflow as tf
 
 import keras_compat as kc
-from bridge.calls import arrays, datasets, epochs, structures, tensors
+from bridge.calls import arrays, datasets, structures, tensors
 from bridge.calls.exclusion import exclusive
 from keras_compat._keras import Layer, Model
+from keras_compat.training.hooks import SamplingCallback
 
 _DEFAULT_BATCH_SIZE = 32
 _COUNTS = (
@@ -97,8 +98,6 @@ def fit(
         if isinstance(x, kc.data.Dataset):
             x = datasets.shuffled_for_fit(x, options)
         x, y = _arrays_or_batches(model, x, y, options)
-        if isinstance(x, kc.data.Dataset):
-            x = epochs.read_to_the_end(model, x, options)
         with exclusive(model, "fitted"):
             history = model.fit(x, y, **_with_defaults(options, watch))
     by_name: dict[str, list[float]] = {}
@@ -159,8 +158,8 @@ def flatten_logs(logs: dict[str, Any]) -> dict[str, float]:
     return flat
 
 
-class _Watcher(keras.callbacks.Callback):  # type: ignore[misc]
-    """Lets .NET cancel, or stop the thread at exit, before each batch."""
+class _Watcher(SamplingCallback):
+    """Lets .NET cancel, or stop the thread at exit, before each call of the step."""
 
     def __init__(self, watch: Callable[[], None]) -> None:
         super().__init__()

@@ -45,7 +45,7 @@ class Lowering:
             reason = self._general_obstacle() or self.obstacle(layer, *args, **kwargs)
             # A layer that trains fused and infers in Keras's form is noted for its training.
             if reason != NOT_TRAINING or _NOTE not in vars(layer):
-                vars(layer)[_NOTE] = f"Keras's form, since {reason}" if reason else self.form
+                layer.__dict__[_NOTE] = f"Keras's form, since {reason}" if reason else self.form
             return (original if reason else self.fused)(layer, *args, **kwargs)
 
         plain: Callable[..., Any] = tf.autograph.experimental.do_not_convert(choose)

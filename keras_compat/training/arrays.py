@@ -38,6 +38,9 @@ class Arrays:
     def batches(self) -> int:
         return math.ceil(self.rows / self.batch_size)
 
+    def start(self, epochs: int = 1, shuffle_epoch: int | None = None) -> "Cursor":
+        return Cursor(self, epochs * self.batches, shuffle_epoch)
+
     @property
     def batch_spec(self) -> Any:
         return keras.tree.map_structure(
@@ -86,6 +89,10 @@ class Cursor:
                 )
 
     @property
+    def has_more(self) -> bool:
+        return self.batches_left > 0
+
+    @property
     def batches_left(self) -> int:
         return self.arrays.batches - self.position
 
@@ -97,7 +104,7 @@ class Cursor:
         return self
 
     def __next__(self) -> Any:
-        if not self.batches_left:
+        if not self.has_more:
             raise StopIteration
         start = self.position * self.arrays.batch_size
         self.position += 1

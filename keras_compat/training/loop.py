@@ -1,6 +1,7 @@
-"""`fit`, `evaluate` and `predict` over arrays in memory. Keras's own take all other data."""
+"""`fit`, `evaluate` and `predict` over arrays or a tf.data.Dataset. Keras's take the rest."""
 
 import collections
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ from keras_compat._keras import Model
 from keras_compat.training.arrays import Arrays, Cursor
 from keras_compat.training.hooks import Phase, watches_batches
 from keras_compat.training.runner import Runner
+from keras_compat.training.streams import Stream, StreamCursor
 
 Logs = dict[str, Any]
 
@@ -38,12 +40,13 @@ def fit(
         (x, y, sample_weight), validation_data = _keras.train_validation_split(
             (x, y, sample_weight), validation_split
         )
-    arrays = Arrays.of(x, y, sample_weight, batch_size, class_weight)
+    source = _source(x, y, sample_weight, batch_size, class_weight)
     held_out = None
     if validation_data is not None:
-        parts = keras.utils.unpack_x_y_sample_weight(validation_data)
-        held_out = keras.utils.unpack_x_y_sample_weight(Arrays.of(*parts).data)
-    callbacks = _listed(callbacks, model, verbose, arrays, epochs=epochs, add_history=True)
+        held_out = keras.utils.unpack_x_y_sample_weight(validation_data)
+        if not isinstance(held_out[0], tf.data.Dataset):  # converted once, not in each epoch
+            held_out = keras.utils.unpack_x_y_sample_weight(Arrays.of(*held_out).data)
+    callbacks = _listed(callbacks, model, verbose, source, epochs=epochs, add_history=True)
 
     model.stop_training = False
     model.make_train_function()
@@ -53,7 +56,7 @@ def fit(
         model.reset_metrics()
         callbacks.on_epoch_begin(epoch)
         # All the epochs count, so that a fit that resumes chooses as the whole one did.
-        cursor = Cursor(arrays, epochs * arrays.batches, epoch if shuffle else None)
+        cursor = source.start(epochs, epoch if shuffle else None)
         logs = dict(_final_logs(model, _calls(model, "train", cursor, callbacks)))
         if held_out and _keras.validates_in(model, epoch, validation_freq):
             scores = model.evaluate(
@@ -84,13 +87,13 @@ def evaluate(
     callbacks: Any,
     return_dict: bool,
 ) -> Any:
-    arrays = Arrays.of(x, y, sample_weight, batch_size)
-    callbacks = _listed(callbacks, model, verbose, arrays)
+    source = _source(x, y, sample_weight, batch_size)
+    callbacks = _listed(callbacks, model, verbose, source)
     model.make_test_function()
     model.stop_evaluating = False
     callbacks.on_test_begin()
     model.reset_metrics()
-    calls = _calls(model, "test", Cursor(arrays, arrays.batches), callbacks)
+    calls = _calls(model, "test", source.start(), callbacks)
     logs = _keras.pythonify_logs(_final_logs(model, calls))
     callbacks.on_test_end(logs)
     return logs if return_dict else _keras.in_order_of_metrics(model, logs)
@@ -101,12 +104,12 @@ def predict(
 ) -> Any:
     arrays = Arrays.of(x, batch_size=batch_size)
     callbacks = _listed(callbacks, model, verbose, arrays)
-    cursor = Cursor(arrays, arrays.batches)
+    cursor = arrays.start()
     cursor.may_run_ahead = not watches_batches(callbacks, "predict")
     model.stop_predicting = False
     callbacks.on_predict_begin()
-    results = []
-    while cursor.batches_left and not (results and model.stop_predicting):
+    results: list[Any] = []
+    while cursor.has_more and not (results and model.stop_predicting):
         callbacks.on_predict_batch_begin(cursor.position)
         results.append(runner(cursor))
         callbacks.on_predict_batch_end(cursor.position - 1, {"outputs": results[-1]})
@@ -114,11 +117,21 @@ def predict(
     return keras.tree.map_structure(_joined, *results)
 
 
-def _calls(model: Model, phase: Phase, cursor: Cursor, callbacks: Any) -> Iterator[Logs]:
+def _source(
+    x: Any, y: Any, sample_weight: Any, batch_size: int | None, class_weight: Any = None
+) -> Arrays | Stream:
+    if isinstance(x, tf.data.Dataset):
+        return Stream(_keras.with_class_weights(x, class_weight))
+    return Arrays.of(x, y, sample_weight, batch_size, class_weight)
+
+
+def _calls(
+    model: Model, phase: Phase, cursor: Cursor | StreamCursor, callbacks: Any
+) -> Iterator[Logs]:
     is_watched = watches_batches(callbacks, phase)
     stop = "stop_training" if phase == "train" else "stop_evaluating"
     stride = model.steps_per_execution
-    while cursor.batches_left:
+    while cursor.has_more:
         first = cursor.position
         getattr(callbacks, f"on_{phase}_batch_begin")(first)
         function = getattr(model, f"{phase}_function")  # a callback may have replaced it
@@ -132,12 +145,19 @@ def _calls(model: Model, phase: Phase, cursor: Cursor, callbacks: Any) -> Iterat
 
 
 def _final_logs(model: Model, calls: Iterator[Logs]) -> Logs:
-    (last,) = collections.deque(calls, maxlen=1)
-    return _keras.metric_results_or(model, last)
+    last = collections.deque(calls, maxlen=1)
+    if not last:
+        warnings.warn("The dataset ran out of data: it gave no batch at all.", stacklevel=2)
+    return _keras.metric_results_or(model, last[0] if last else {})
 
 
 def _listed(
-    callbacks: Any, model: Model, verbose: int | str, arrays: Arrays, epochs: int = 1, **more: Any
+    callbacks: Any,
+    model: Model,
+    verbose: int | str,
+    source: Arrays | Stream,
+    epochs: int = 1,
+    **more: Any,
 ) -> Any:
     if isinstance(callbacks, keras.callbacks.CallbackList):
         return callbacks
@@ -146,7 +166,7 @@ def _listed(
         add_progbar=verbose != 0,
         verbose=verbose,
         epochs=epochs,
-        steps=arrays.batches,
+        steps=source.batches,
         model=model,
         **more,
     )

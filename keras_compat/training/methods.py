@@ -32,9 +32,7 @@ class Record:
 
 
 def record_of(model: Model) -> Record:
-    record: Record = vars(model).get("_loop_record") or vars(model).setdefault(
-        "_loop_record", Record()
-    )
+    record: Record = model.__dict__.setdefault("_loop_record", Record())
     return record
 
 
@@ -125,19 +123,25 @@ def _obstacle_in_model(model: Model) -> str | None:
 def _obstacle_in_call(method: str, model: Model, arguments: dict[str, Any]) -> str | None:
     if method != "predict" and not model.compiled:
         return "the model is not compiled"
-    if not arrays.are_dense(*(arguments.get(name) for name in ("x", "y", "sample_weight"))):
-        return "the data is not dense arrays in memory"
+    takes_streams = method != "predict" and model.steps_per_execution == 1
+
+    def is_ours(x: Any = None, *others: Any) -> bool:
+        if isinstance(x, tf.data.Dataset):
+            return takes_streams and all(other is None for other in others)
+        return x is not None and arrays.are_dense(x, *others)
+
     held_out = arguments.get("validation_data")
-    if held_out is not None and not (
-        isinstance(held_out, tuple | list) and arrays.are_dense(*held_out)
+    if not is_ours(*(arguments.get(name) for name in ("x", "y", "sample_weight"))):
+        return "only that takes this kind of data"
+    if held_out is not None and not is_ours(
+        *(held_out if isinstance(held_out, tuple | list) else [held_out])
     ):
-        return "the validation data is not dense arrays in memory"
+        return "only that takes this kind of validation data"
     if counts := [name for name in _STEP_COUNTS if arguments.get(name) is not None]:
         return f"{counts[0]} is given"
     sizes = [arguments.get(name) for name in ("batch_size", "validation_batch_size")]
     if (
-        arguments["x"] is None
-        or arguments.get("kwargs")
+        arguments.get("kwargs")
         or arguments.get("shuffle") == "batch"
         or not all(
             size is None or (isinstance(size, int | np.integer) and size > 0) for size in sizes

@@ -1,5 +1,6 @@
 """A model's step for one shape of batch, in each form that can run it."""
 
+import functools
 import time
 from collections.abc import Callable
 from functools import cached_property
@@ -27,19 +28,25 @@ _COMPILE_SECONDS, _COMPILE_SECONDS_AN_OP = 0.4, 2e-3
 _HEAVY_STEP_SECONDS = 5e-3
 
 
-class Program:
-    """`traced` is `step` as a tf.function. With `collects`, every step's result counts."""
+def traced(function: Callable[..., Any], **options: Any) -> Any:
+    # TensorFlow counts the traces of all functions that share their code, and warns of many.
+    # A partial has no code, so each model's are counted apart.
+    return tf.function(functools.partial(function), autograph=False, **options)
 
-    def __init__(self, model: Model, step: Step, traced: Any, batch: Any, collects: bool) -> None:
+
+class Program:
+    """`function` is `step` as a tf.function. With `collects`, every step's result counts."""
+
+    def __init__(self, model: Model, step: Step, function: Any, batch: Any, collects: bool) -> None:
         self._step, self._collects = step, collects
-        self._graph = traced.get_concrete_function(batch)
+        self._graph = function.get_concrete_function(batch)
         self._batch_size = keras.tree.flatten(batch)[0].shape[0]
         self._survey = survey(self._graph, self._batch_size)
         self._forced = bool(model.jit_compile)
         self._against_xla = _against_xla(model) or self._survey.against_xla
         self._is_heavy = self._survey.seconds > _HEAVY_STEP_SECONDS
         self._steps_a_call = 1
-        self._steps_run = 0
+        self.steps_run = 0
         self._uses_xla = False
         self._looped = False
 
@@ -55,7 +62,7 @@ class Program:
     def run_batch(self, batch: Any, planned_steps: int = 0) -> Any:
         self._choose(planned_steps)
         self._looped = False
-        self._steps_run += 1
+        self.steps_run += 1
         if self._uses_xla and (result := self._try_xla(self._xla_step, batch)) is not None:
             return result[0]
         return self._graph(batch)
@@ -75,7 +82,7 @@ class Program:
         fitting = count * _SECONDS_A_CALL / max(time.perf_counter() - started, 1e-6)
         self._steps_a_call = max(1, min(int(fitting), 8 * self._steps_a_call))
         self._looped = cursor.may_run_ahead or count > 1
-        self._steps_run += count
+        self.steps_run += count
         cursor.position += count
         return outputs
 
@@ -87,7 +94,7 @@ class Program:
 
     def _choose(self, planned_steps: int) -> None:
         # Inference goes by this call alone, so that the same call always gives the same bits.
-        steps = planned_steps if self._collects else max(planned_steps, self._steps_run)
+        steps = planned_steps if self._collects else max(planned_steps, self.steps_run)
         pays = steps >= self._break_even and (self._is_heavy or not self._collects)
         self._uses_xla = pays and not self._forced and not self._against_xla
 
@@ -127,9 +134,8 @@ class Program:
 
     @cached_property
     def _graph_loop(self) -> Any:
-        return tf.function(
+        return traced(
             lambda *arguments: self._loop(lambda b: (self._graph(b), True), *arguments),
-            autograph=False,
             reduce_retracing=True,
         )
 
@@ -146,7 +152,7 @@ class Program:
             guards.undo_unless(in_range, variables, before)
             return outputs, in_range
 
-        return tf.function(all_or_nothing, autograph=False, jit_compile=True)
+        return traced(all_or_nothing, jit_compile=True)
 
     def _loop(self, step: Step, data: Any, order: Tensor, span: Tensor) -> tuple[Any, Tensor]:
         size, first, end = self._batch_size, span[0], span[1]

@@ -13,7 +13,8 @@ from gradients import registry
 from keras_compat import _keras
 from keras_compat._keras import Model
 from keras_compat.training.arrays import Cursor
-from keras_compat.training.program import Program, Step
+from keras_compat.training.program import Program, Step, traced
+from keras_compat.training.streams import StreamCursor
 
 # A stream may never repeat a shape, so one gets a program only when it keeps coming back.
 _SIGHTINGS_FOR_A_PROGRAM = 20
@@ -32,7 +33,7 @@ class Runner:
             return model.distribute_strategy.run(step, args=(batch,))
 
         self._step: Step = one_step
-        self._traced = tf.function(one_step, reduce_retracing=True, jit_compile=model.jit_compile)
+        self._traced = traced(one_step, reduce_retracing=True, jit_compile=model.jit_compile)
         self._programs: dict[Hashable, Program] = {}
         self._sightings: collections.Counter[Hashable] = collections.Counter()
         self._latest: Program | None = None
@@ -44,11 +45,16 @@ class Runner:
             return self._keras_function(batches)
         batch = keras.tree.map_structure(_none_for_optional, next(batches))
         key = _shape_key(batch)
-        if key is not None and key not in self._programs and self._keeps_coming(key):
+        planned = 0
+        if isinstance(batches, StreamCursor):
+            batches.first_shape = batches.first_shape or key
+            planned = batches.planned_steps if key == batches.first_shape else 0
+        if key is not None and key not in self._programs and self._keeps_coming(key, planned):
             self._programs[key] = self._program(batch)
         if program := self._programs.get(key):
-            self._latest = program
-            return program.run_batch(batch)
+            if not self._latest or program.steps_run >= self._latest.steps_run:
+                self._latest = program  # the commonest shape speaks for the run
+            return program.run_batch(batch, planned)
         return self._traced(batch)
 
     def describe(self) -> str:
@@ -62,12 +68,12 @@ class Runner:
     def _keras_function(self) -> Any:
         return _keras.function_over_iterator(self._model, self._unwrapped)
 
-    def _keeps_coming(self, key: Hashable) -> bool:
+    def _keeps_coming(self, key: Hashable, planned: int) -> bool:
         if len(self._sightings) >= _MOST_SHAPES_COUNTED:
             self._sightings.clear()
         self._sightings[key] += 1
         return (
-            self._sightings[key] >= _SIGHTINGS_FOR_A_PROGRAM
+            max(self._sightings[key], planned) >= _SIGHTINGS_FOR_A_PROGRAM
             and len(self._programs) < _MOST_PROGRAMS
         )
 

@@ -135,6 +135,17 @@ def test_each_epoch_has_its_own_order_and_every_row_once():
     assert "no XLA, since XLA may lack PyFunc" in how(model)
 
 
+def test_an_epoch_that_is_longer_than_the_first_keeps_its_tail():
+    lengths = iter([1, 3])
+    spec = (tf.TensorSpec(X.shape), tf.TensorSpec(Y.shape, tf.int64))
+    batches = tf.data.Dataset.from_generator(
+        lambda: [(X, Y)] * next(lengths), output_signature=spec
+    )
+    model = classifier(kc, dense)
+    fit(model, batches, None)
+    assert model.optimizer.iterations.numpy() == 4
+
+
 def test_a_seed_reproduces_a_run_to_the_bit():
     def run():
         model = classifier(kc, lambda layers: [*dense(layers), layers.Dropout(0.5)])
@@ -232,7 +243,7 @@ def test_one_switch_turns_everything_off():
         kc.set_acceleration(True)
     assert_same_training(ours, stock)
     ours.predict(X, verbose=0)
-    assert how(ours, "predict").startswith("predict: resident arrays")
+    assert how(ours, "predict").startswith("predict: our loop")
 
 
 def test_a_subclass_that_wraps_fit_reaches_our_loop_through_super():
@@ -245,7 +256,7 @@ def test_a_subclass_that_wraps_fit_reaches_our_loop_through_super():
     model = Counting(dense(kc.layers))
     model.compile("sgd", "mse")
     fit(model, y=X[:, 0, :1], long=False)
-    assert fits == [model] and how(model).startswith("fit: resident arrays")
+    assert fits == [model] and how(model).startswith("fit: our loop")
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,7 @@ def test_history_and_weights_match_with_and_without_xla(case):
     for long in (False, True):
         ours = classifier(kc, layers, optimizer)
         fit(ours, long=long, **options)
-        assert how(ours).startswith("fit: resident arrays")
+        assert how(ours).startswith("fit: our loop")
         assert used_xla(ours) == (long and layers is not convolutional), how(ours)
         assert_same_training(ours, stock)
 
@@ -154,10 +154,20 @@ def test_a_long_evaluation_compiles_and_matches():
     assert actual == pytest.approx(stock.evaluate(X, Y, verbose=0, return_dict=True), rel=1e-4)
 
 
-def test_a_stream_compiles_once_its_shape_has_kept_coming():
+def test_datasets_match_with_class_weights_and_validation():
+    batches = tf.data.Dataset.from_tensor_slices((X, Y)).batch(8)
+    ours, stock = classifier(kc, dense), classifier(keras, dense)
+    for model in (ours, stock):
+        fit(model, batches, None, validation_data=batches.take(2), class_weight={0: 1, 1: 2, 2: 3})
+    assert how(ours).startswith("fit: our loop") and used_xla(ours), how(ours)
+    assert_same_training(ours, stock)
+
+
+def test_a_stream_of_unknown_length_compiles_once_its_shape_has_kept_coming():
     batches = tf.data.Dataset.from_tensor_slices((X, Y)).batch(13).repeat(1000)
+    batches = batches.filter(lambda *_: True)
     ours, stock = (classifier(k, dense, lambda: keras.optimizers.SGD(1e-3)) for k in (kc, keras))
     for model in (ours, stock):
         model.fit(batches, verbose=0, shuffle=False)
-    assert how(ours).startswith("fit: Keras's loop") and used_xla(ours), how(ours)
+    assert used_xla(ours), how(ours)
     assert_same_training(ours, stock)

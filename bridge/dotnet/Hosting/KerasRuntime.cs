@@ -53,6 +53,13 @@ public static class KerasRuntime
         set => errorOutput = TextWriter.Synchronized(value);
     }
 
+    /// <summary>Whether models get fused layers, our loop and automatic XLA. With it off, Keras's own forms and loop run.</summary>
+    public static bool Acceleration
+    {
+        get => Py.Call<bool>("kc.is_accelerated");
+        set => Py.Call("kc.set_acceleration", value);
+    }
+
     /// <summary>Starts Python now. With options it must come before any other use. After a failure to find Python it can be tried again.</summary>
     public static void Start(RuntimeOptions? options = null)
     {

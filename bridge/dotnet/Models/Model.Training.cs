@@ -155,6 +155,9 @@ public partial class Model
     /// <summary>Python calls it before each batch, which is also where a fit stops when the process exits.</summary>
     private static Action Watcher(CancellationToken token) => () => token.ThrowIfCancellationRequested();
 
+    /// <summary>What the latest fit, evaluation and prediction chose and why, and the form that each layer took.</summary>
+    public string Explain() => Py.Call<string>("kc.explain", this);
+
     private Callback[]? ForThisModel(IEnumerable<Callback>? callbacks) => callbacks?.Select(callback => Arguments.Required(callback).For(this)).ToArray();
 
     private Func<History> PlanFit(

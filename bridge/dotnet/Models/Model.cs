@@ -15,7 +15,19 @@ public partial class Model : Layer
     {
     }
 
-    /// <summary>A functional model of several inputs or outputs. Each has the name of the layer that gives it.</summary>
+    /// <summary>A functional model of several inputs.</summary>
+    public Model(IReadOnlyList<Tensor> inputs, Tensor output, string? name = null)
+        : this(inputs, [Arguments.Required(output)], name)
+    {
+    }
+
+    /// <summary>A functional model of several outputs.</summary>
+    public Model(Tensor input, IReadOnlyList<Tensor> outputs, string? name = null)
+        : this([Arguments.Required(input)], outputs, name)
+    {
+    }
+
+    /// <summary>A functional model of several inputs and outputs. Each has the name of the layer that gives it.</summary>
     public Model(IReadOnlyList<Tensor> inputs, IReadOnlyList<Tensor> outputs, string? name = null)
         : this(new Made("models.functional", Arguments.Required(inputs), Arguments.Required(outputs), name))
     {

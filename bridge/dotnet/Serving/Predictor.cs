@@ -233,6 +233,11 @@ public sealed partial class Predictor : IDisposable
 
     private NDArray[] Arrange(Data x)
     {
+        if (x.Value is IArgument)
+        {
+            throw new ArgumentException("A Predictor takes arrays. Enumerate the dataset for its batches.", nameof(x));
+        }
+
         if (x.Value is Dictionary<string, NDArray> named)
         {
             return ArrangeByName(named);
