@@ -1,7 +1,10 @@
 """Strategies for C#, with the checks that TensorFlow leaves out."""
 
+import contextlib
 import json
 import re
+import socket
+import time
 from typing import Any
 
 import tensorflow as tf
@@ -14,8 +17,7 @@ _EXAMPLE = '{"cluster": {"worker": ["a:2222", "b:2222"]}, "task": {"type": "work
 
 
 def mirrored(devices: list[str]) -> Any:
-    present = [it.name.removeprefix("/device:") for it in tf.config.list_logical_devices()]
-    present = [name.rpartition("/device:")[2] for name in present]
+    present = [it.name.rpartition("/device:")[2] for it in tf.config.list_logical_devices()]
     wanted = [name.upper().removeprefix("/").removeprefix("DEVICE:") for name in devices]
     wanted = [name if ":" in name else f"{name}:0" for name in wanted]
     if len(set(wanted)) < len(wanted) or not set(wanted) <= set(present):
@@ -39,6 +41,12 @@ def multi_worker(tf_config: str | None, seconds: float) -> Any:
     resolver = tf.distribute.cluster_resolver.SimpleClusterResolver(
         tf.train.ClusterSpec(jobs), task_type=job, task_id=index, rpc_layer="grpc"
     )
+    if (job, index) == ("chief" if "chief" in jobs else "worker", 0):
+        # The chief ignores TensorFlow's limit. The others listen while they wait for it.
+        deadline = time.monotonic() + seconds
+        for address in jobs.get("worker", []):
+            if address != jobs[job][index] and not _listens_by(deadline, address):
+                raise TimeoutError(f"No worker started at {address} within {seconds:g} seconds.")
     _tf.limit_wait_for_cluster(jobs, seconds)
     try:
         return tf.distribute.MultiWorkerMirroredStrategy(resolver)
@@ -60,6 +68,15 @@ def within(strategy: Any, build: Any) -> None:
         raise StateError("One strategy cannot build inside another's Build.")
     with strategy.scope():
         build()
+
+
+def _listens_by(deadline: float, address: str) -> bool:
+    host, _, port = address.rpartition(":")
+    while time.monotonic() < deadline:
+        with contextlib.suppress(OSError), socket.create_connection((host.strip("[]"), int(port)), 2):
+            return True
+        time.sleep(0.1)
+    return False
 
 
 def _parse(text: str) -> tuple[dict[str, list[str]], str, int]:

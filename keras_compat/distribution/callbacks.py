@@ -63,10 +63,8 @@ class _InStep(keras.callbacks.Callback):  # type: ignore[misc]
 
     on_epoch_end = on_train_batch_end
 
-    def on_test_begin(self, logs: Any = None) -> None:
+    def on_predict_begin(self, logs: Any = None) -> None:
         self._require_same_length()
-
-    on_predict_begin = on_test_begin
 
     def _require_same_length(self) -> None:
         length = {name: self.params.get(name) for name in ("epochs", "steps")}

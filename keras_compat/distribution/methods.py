@@ -61,6 +61,7 @@ def _compile(model: Model, *args: Any, **kwargs: Any) -> Any:
 def _prepare(model: Model, iterator: Any = None, data_batch: Any = None) -> None:
     """Keras would draw a batch here, which a generator then lacks. The steps build the rest."""
     if iterator is not None:
+        cluster.require_same(model, "the length of the run", iterator.num_batches, steps.SAME_DATA)
         _keras.shuffle_with(iterator, lambda rows: shuffled_for_this_epoch(model, rows))
     if model.built and model.optimizer is not None and not model.optimizer.built:
         with _keras.strategy_of(model).scope():

@@ -1,3 +1,6 @@
+using System.Net;
+using System.Net.Sockets;
+
 /// <summary>Each worker of a cluster of two runs this. Its plain models are what one process computes.</summary>
 internal static class StrategyCases
 {
@@ -8,6 +11,7 @@ internal static class StrategyCases
     {
         string? config = Environment.GetEnvironmentVariable("TF_CONFIG");
         RefusesBadConfigs();
+        GivesUpOnAnAbsentWorker();
         Environment.SetEnvironmentVariable("TF_CONFIG", config);
         Strategy strategy = Strategy.MultiWorkerMirrored();
         Equal(strategy.Replicas, 2);
@@ -58,6 +62,15 @@ internal static class StrategyCases
             Environment.SetEnvironmentVariable("TF_CONFIG", config);
             Throws<ArgumentException>(() => Strategy.MultiWorkerMirrored(), cause);
         }
+    }
+
+    private static void GivesUpOnAnAbsentWorker()
+    {
+        using Socket silent = new(AddressFamily.InterNetwork, SocketType.Stream, ProtocolType.Tcp);
+        silent.Bind(new IPEndPoint(IPAddress.Loopback, 0));
+        Environment.SetEnvironmentVariable(
+            "TF_CONFIG", $$$"""{"cluster": {"worker": ["127.0.0.1:0", "{{{silent.LocalEndPoint}}}"]}, "task": {"type": "worker", "index": 0}}""");
+        Throws<IOException>(() => Strategy.MultiWorkerMirrored(TimeSpan.FromSeconds(0.2)), $"No worker started at {silent.LocalEndPoint}");
     }
 
     private static Model Make()
