@@ -73,7 +73,10 @@ def within(strategy: Any, build: Any) -> None:
 def _listens_by(deadline: float, address: str) -> bool:
     host, _, port = address.rpartition(":")
     while time.monotonic() < deadline:
-        with contextlib.suppress(OSError), socket.create_connection((host.strip("[]"), int(port)), 2):
+        with (
+            contextlib.suppress(OSError),
+            socket.create_connection((host.strip("[]"), int(port)), 2),
+        ):
             return True
         time.sleep(0.1)
     return False
