@@ -28,6 +28,7 @@ from tensorflow.python.ops import (
 )
 from tensorflow.python.ops import custom_gradient as custom_gradient_module
 from tensorflow.python.ops.resource_variable_ops import ResourceVariable, get_eager_safe_handle_data
+from tensorflow.python.util import _pywrap_util_port
 
 Tensor: TypeAlias = Any
 Op: TypeAlias = Any
@@ -121,6 +122,10 @@ def under_xla() -> bool:
     return not tf.executing_eagerly() and bool(
         control_flow_util.GraphOrParentsInXlaContext(current_graph())
     )
+
+
+def uses_onednn() -> bool:
+    return bool(_pywrap_util_port.IsMklEnabled())
 
 
 def variable_dtype(handle: Tensor) -> Any:

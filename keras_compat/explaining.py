@@ -2,7 +2,7 @@
 
 import keras
 
-from keras_compat import _keras, lowerings, switch
+from keras_compat import switch
 from keras_compat._keras import Model
 from keras_compat.training import methods
 
@@ -15,9 +15,6 @@ def explain(model: Model) -> str:
         return f"{model.name} is not adopted, so it runs as in stock Keras."
     lines = [] if switch.is_accelerated() else ["Acceleration is off."]
     lines += [f"{name}: {_how(model, name)}" for name in ("fit", "evaluate", "predict")]
-    for layer in _keras.all_layers(model):
-        if note := lowerings.note_on(layer):
-            lines.append(f"{layer.name}: {note}")
     return "\n".join(lines)
 
 
@@ -29,4 +26,5 @@ def _how(model: Model, method: str) -> str:
     runner = methods.runner_of(model, method)
     if runner is None or (method == "predict" and obstacles[method]):
         return loop
-    return f"{loop}; {runner.describe()}"
+    layers = (f"\n  {name}: {form}" for name, form in runner.forms_of_layers().items())
+    return f"{loop}; {runner.describe()}{''.join(layers)}"

@@ -8,34 +8,37 @@ from typing import Any
 from keras import layers
 
 from keras_compat._keras import Layer
-from keras_compat.lowerings import dropout, normalization, recurrent
-from keras_compat.lowerings.lowering import Lowering
-from keras_compat.lowerings.lowering import note_on as note_on
+from keras_compat.lowerings import dropout, images, normalization, recurrent
+from keras_compat.lowerings.lowering import Lowering, choosing
+from keras_compat.lowerings.lowering import noting as noting
 from keras_compat.lowerings.lowering import suspended as suspended
 
-LOWERINGS: dict[type, Lowering] = {
-    layers.BatchNormalization: normalization.BATCH,
-    layers.GroupNormalization: normalization.GROUP,
-    layers.LayerNormalization: normalization.LAYER,
-    layers.LSTM: recurrent.LSTM,
-    layers.GRU: recurrent.GRU,
-    layers.Dropout: dropout.LAYER,
-    layers.LSTMCell: dropout.CELL,
-    layers.GRUCell: dropout.CELL,
+# The first form that applies to a call is taken. Those of one class replace the same method.
+LOWERINGS: dict[type, tuple[Lowering, ...]] = {
+    layers.BatchNormalization: (normalization.COMPILED_BATCH, normalization.BATCH),
+    layers.GroupNormalization: (normalization.GROUP,),
+    layers.LayerNormalization: (normalization.LAYER,),
+    layers.LSTM: (recurrent.LSTM,),
+    layers.GRU: (recurrent.GRU,),
+    layers.Conv2D: (images.CONVOLUTION,),
+    layers.MaxPooling2D: (images.MAX_POOLING,),
+    layers.Dropout: (dropout.LAYER,),
+    layers.LSTMCell: (dropout.CELL,),
+    layers.GRUCell: (dropout.CELL,),
 }
 
 
 def lower(layer: Layer) -> None:
-    """Give the layer its lowering, unless a subclass or the user changed how it computes."""
-    for layer_class, lowering in LOWERINGS.items():
+    """Give the layer its lowerings, unless a subclass or the user changed how it computes."""
+    for layer_class, forms in LOWERINGS.items():
         if isinstance(layer, layer_class) and _computes_as(type(layer), layer_class):
-            vars(layer).setdefault(lowering.method, MethodType(_method(layer_class), layer))
+            layer.__dict__.setdefault(forms[0].method, MethodType(_method(layer_class), layer))
 
 
 @functools.cache
 def _method(layer_class: type) -> Callable[..., Any]:
-    lowering = LOWERINGS[layer_class]
-    return lowering.in_place_of(getattr(layer_class, lowering.method))
+    forms = LOWERINGS[layer_class]
+    return choosing(forms, getattr(layer_class, forms[0].method))
 
 
 def _computes_as(subclass: type, layer_class: type) -> bool:

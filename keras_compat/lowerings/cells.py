@@ -31,12 +31,12 @@ def _lstm_forward(fed: Tensor, recurred: Tensor, states: Tensors) -> tuple[Tenso
     enter, forget, emit = tf.sigmoid(enter), tf.sigmoid(forget), tf.sigmoid(emit)
     candidate = tf.tanh(candidate)
     memory = forget * states[1] + enter * candidate
-    squashed = tf.tanh(memory)
-    return [emit * squashed, memory], [enter, forget, candidate, emit, squashed]
+    return [emit * tf.tanh(memory), memory], [enter, forget, candidate, emit]
 
 
 def _lstm_backward(saved: Tensors, states: Tensors, grads: Tensors) -> tuple[Tensors, Tensors]:
-    enter, forget, candidate, emit, squashed = saved
+    enter, forget, candidate, emit = saved
+    squashed = tf.tanh(forget * states[1] + enter * candidate)  # cheaper than keeping it
     d_hidden, d_memory = grads
     d_memory += d_hidden * emit * (1 - squashed * squashed)
     d_gates = [

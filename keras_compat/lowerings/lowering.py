@@ -1,8 +1,8 @@
-"""One row of the table, and the method that chooses between it and Keras's form on each call."""
+"""One fused form, and the method that chooses among a layer's forms on each call."""
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -13,8 +13,10 @@ from gradients import registry, traces
 from keras_compat import switch
 from keras_compat._keras import Layer
 
-_NOTE = "_lowering_note"
+NOT_TRAINING = "it is not training"
+
 _is_suspended: ContextVar[bool] = ContextVar("lowerings_suspended", default=False)
+_notes: ContextVar[dict[str, str] | None] = ContextVar("lowering_notes", default=None)
 
 
 @dataclass(frozen=True)
@@ -37,21 +39,7 @@ class Lowering:
     kernel: str | None = None
     method: str = "call"
 
-    def in_place_of(self, original: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(original)
-        def choose(layer: Layer, *args: Any, **kwargs: Any) -> Any:
-            if _is_suspended.get():
-                return original(layer, *args, **kwargs)
-            reason = self._general_obstacle() or self.obstacle(layer, *args, **kwargs)
-            # A layer that trains fused and infers in Keras's form is noted for its training.
-            if reason != NOT_TRAINING or _NOTE not in vars(layer):
-                layer.__dict__[_NOTE] = f"Keras's form, since {reason}" if reason else self.form
-            return (original if reason else self.fused)(layer, *args, **kwargs)
-
-        plain: Callable[..., Any] = tf.autograph.experimental.do_not_convert(choose)
-        return plain
-
-    def _general_obstacle(self) -> str | None:
+    def ruled_out(self) -> str | None:
         if not switch.is_accelerated():
             return "acceleration is off"
         traces.depend_on_rules()
@@ -61,13 +49,35 @@ class Lowering:
         return None
 
 
-NOT_TRAINING = "it is not training"
+def choosing(forms: Sequence[Lowering], original: Callable[..., Any]) -> Callable[..., Any]:
+    """A method that takes the first form that applies, or else Keras's."""
+
+    @functools.wraps(original)
+    def choose(layer: Layer, *args: Any, **kwargs: Any) -> Any:
+        compute, note = original, ""
+        for lowering in () if _is_suspended.get() else forms:
+            reason = lowering.ruled_out() or lowering.obstacle(layer, *args, **kwargs)
+            if reason is None:
+                compute, note = lowering.fused, lowering.form
+                break
+            note = f"Keras's form, since {reason}"
+        if (notes := _notes.get()) is not None:
+            notes[layer.name] = note
+        return compute(layer, *args, **kwargs)
+
+    plain: Callable[..., Any] = tf.autograph.experimental.do_not_convert(choose)
+    return plain
 
 
-def note_on(layer: Layer) -> str | None:
-    """The form that the layer's latest call took, if it has a lowering and was called."""
-    note: str | None = vars(layer).get(_NOTE)
-    return note
+@contextlib.contextmanager
+def noting() -> Iterator[dict[str, str]]:
+    """Collects, by name, the form that each layer with a lowering takes meanwhile."""
+    notes: dict[str, str] = {}
+    token = _notes.set(notes)
+    try:
+        yield notes
+    finally:
+        _notes.reset(token)
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""Batch, group and layer normalization, each as FusedBatchNormV3 on a reshaped input."""
+"""Batch, group and layer normalization, as FusedBatchNormV3 on a reshaped input."""
 
 import math
 import warnings
@@ -10,9 +10,11 @@ import tensorflow as tf
 from gradients import _tf, registry
 from gradients._tf import Tensor
 from keras_compat._keras import Layer
+from keras_compat.lowerings import islands
 from keras_compat.lowerings.lowering import NOT_TRAINING, Lowering
 
 _KERNEL = "FusedBatchNormV3"
+_USUAL_BATCH, _LARGE_INPUT = 32, 2**15
 _MOMENTS = frozenset({"AddV2", "Maximum", "Mean", "Mul", "Rsqrt", "Square", "StopGradient", "Sub"})
 
 
@@ -38,7 +40,14 @@ def _layer_normalization(layer: Layer, inputs: Tensor) -> Tensor:
 
 
 def _layer_obstacle(layer: Layer, inputs: Tensor) -> str | None:
-    return "rms_scaling is another formula" if layer.rms_scaling else _obstacle(layer, inputs)
+    if layer.rms_scaling:
+        return "rms_scaling is another formula"
+    if obstacle := _obstacle(layer, inputs):
+        return obstacle
+    size = math.prod(_USUAL_BATCH if length is None else length for length in inputs.shape)
+    if size >= _LARGE_INPUT and not _tf.uses_onednn() and _KERNEL not in registry.user_rules():
+        return "without oneDNN the fused op is slower on an input this large"
+    return None
 
 
 def _batch_normalization(
@@ -50,19 +59,71 @@ def _batch_normalization(
     is_last = axis == x.shape.rank - 1
     result = _fused(
         tf.reshape(x, [before, 1, 1, channels] if is_last else [before, channels, after, 1]),
-        tf.cast(layer.gamma, tf.float32) if layer.scale else tf.ones([channels]),
-        tf.cast(layer.beta, tf.float32) if layer.center else tf.zeros([channels]),
+        *_scale_and_offset(layer, channels),
         layer.epsilon,
         "NHWC" if is_last else "NCHW",
     )
     count = tf.cast(before * after, tf.float32)
     variance = result.batch_variance * ((count - 1) / count)  # the op's is unbiased, Keras's not
-    for moving, value in (
-        (layer.moving_mean, result.batch_mean),
-        (layer.moving_variance, variance),
-    ):
-        moving.assign(tf.cast(moving, tf.float32) * layer.momentum + value * (1 - layer.momentum))
+    _update_moving(layer, result.batch_mean, variance)
     return tf.cast(_like(x, result.y), layer.compute_dtype)
+
+
+def _compiled_batch_normalization(
+    layer: Layer, inputs: Tensor, training: Any = None, mask: Any = None
+) -> Tensor:
+    statistics = []
+
+    @tf.custom_gradient  # type: ignore[untyped-decorator]
+    def normalize(x: Tensor, scale: Tensor, offset: Tensor) -> tuple[Tensor, Any]:
+        y, mean, variance = islands.compiled(_forward, x, scale, offset, epsilon=layer.epsilon)
+        statistics.extend([mean, variance])
+
+        def backward(grad: Tensor) -> Any:
+            tensors = (tf.ensure_shape(grad, x.shape), x, scale, mean, variance)
+            return islands.compiled(_backward, *tensors, epsilon=layer.epsilon)
+
+        return y, backward
+
+    channels = inputs.shape[-1]
+    y = normalize(tf.reshape(inputs, [-1, channels]), *_scale_and_offset(layer, channels))
+    _update_moving(layer, *statistics)
+    return tf.cast(tf.reshape(y, inputs.shape), layer.compute_dtype)
+
+
+def _forward(x: Tensor, scale: Tensor, offset: Tensor, epsilon: float) -> tuple[Tensor, ...]:
+    mean = tf.reduce_mean(x, 0)
+    variance = tf.reduce_mean(tf.square(x - mean), 0)
+    return (x - mean) * (scale * tf.math.rsqrt(variance + epsilon)) + offset, mean, variance
+
+
+def _backward(
+    grad: Tensor, x: Tensor, scale: Tensor, mean: Tensor, variance: Tensor, epsilon: float
+) -> tuple[Tensor, ...]:
+    count, inverse = x.shape[0], tf.math.rsqrt(variance + epsilon)
+    d_offset, d_scale = tf.reduce_sum(grad, 0), tf.reduce_sum(grad * (x - mean), 0) * inverse
+    d_x = (grad - d_offset / count - (x - mean) * (inverse * d_scale / count)) * (scale * inverse)
+    return d_x, d_scale, d_offset
+
+
+def _compiled_batch_obstacle(
+    layer: Layer, inputs: Tensor, training: Any = None, mask: Any = None
+) -> str | None:
+    if obstacle := islands.obstacle(inputs) or _batch_obstacle(layer, inputs, training, mask):
+        return obstacle
+    return None if layer.axis in (-1, inputs.shape.rank - 1) else "axis is not the last"
+
+
+def _scale_and_offset(layer: Layer, channels: Any) -> tuple[Tensor, Tensor]:
+    return (
+        tf.cast(layer.gamma, tf.float32) if layer.scale else tf.ones([channels]),
+        tf.cast(layer.beta, tf.float32) if layer.center else tf.zeros([channels]),
+    )
+
+
+def _update_moving(layer: Layer, mean: Tensor, variance: Tensor) -> None:
+    for moving, value in ((layer.moving_mean, mean), (layer.moving_variance, variance)):
+        moving.assign(tf.cast(moving, tf.float32) * layer.momentum + value * (1 - layer.momentum))
 
 
 def _batch_obstacle(
@@ -162,5 +223,11 @@ BATCH = Lowering(
     _batch_obstacle,
     _MOMENTS | {"Squeeze"},
     _KERNEL,
+)
+COMPILED_BATCH = Lowering(
+    "both passes compiled by XLA",
+    _compiled_batch_normalization,
+    _compiled_batch_obstacle,
+    BATCH.removes | {_KERNEL},
 )
 GROUP = Lowering(_KERNEL, _group_normalization, _group_obstacle, _MOMENTS, _KERNEL)

@@ -67,7 +67,22 @@ def _resident(value: Any) -> Tensor:
     return tf.convert_to_tensor(_keras.as_keras_would_feed(value))
 
 
-def take_rows(data: Any, rows: Tensor) -> Any:
+def shuffled(rows: Tensor, epoch: Any) -> Tensor:
+    """The epoch alone decides, so a fit that resumes sees what it would have seen."""
+    return tf.random.experimental.stateless_shuffle(rows, seed=[epoch, 0])
+
+
+def take_rows(data: Any, order: Tensor | None, start: Any, count: int) -> Any:
+    """Without an order the rows are a slice, which TensorFlow need not copy."""
+
+    def part(array: Tensor) -> Tensor:
+        zeros = [tf.constant(0, tf.int64)] * (array.shape.rank - 1)
+        begin = tf.stack([tf.cast(start, tf.int64), *zeros])
+        return tf.slice(array, begin, tf.constant([count, *array.shape[1:]], tf.int64))
+
+    if order is None:
+        return keras.tree.map_structure(part, data)
+    rows = part(order)
     return keras.tree.map_structure(lambda array: tf.gather(array, rows), data)
 
 
@@ -80,13 +95,10 @@ class Cursor:
         self.position = 0
         self.may_run_ahead = False
         self.program: Any = None  # looked up once for the pass
-        with tf.device("CPU:0"):
-            self.order = tf.range(arrays.rows, dtype=tf.int64)
-            if shuffle_epoch is not None:
-                # The epoch alone decides, so a fit that resumes sees what it would have seen.
-                self.order = tf.random.experimental.stateless_shuffle(
-                    self.order, seed=[shuffle_epoch, 0]
-                )
+        self.order = None
+        if shuffle_epoch is not None:
+            with tf.device("CPU:0"):
+                self.order = shuffled(tf.range(arrays.rows, dtype=tf.int64), shuffle_epoch)
 
     @property
     def has_more(self) -> bool:
@@ -109,7 +121,5 @@ class Cursor:
         start = self.position * self.arrays.batch_size
         self.position += 1
         with tf.device("CPU:0"):
-            rows = tf.slice(
-                self.order, [start], [min(self.arrays.batch_size, self.arrays.rows - start)]
-            )
-            return take_rows(self.arrays.data, rows)
+            count = min(self.arrays.batch_size, self.arrays.rows - start)
+            return take_rows(self.arrays.data, self.order, start, count)

@@ -9,11 +9,13 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from gradients import registry
-from keras_compat import _keras
+from gradients import _tf, registry
+from keras_compat import _keras, lowerings
 from keras_compat._keras import Model
+from keras_compat.lowerings import islands
 from keras_compat.training.arrays import Cursor
-from keras_compat.training.program import Program, Step, traced
+from keras_compat.training.forms import Step, traced
+from keras_compat.training.program import Program
 from keras_compat.training.streams import StreamCursor
 
 # A stream may never repeat a shape, so one gets a program only when it keeps coming back.
@@ -30,8 +32,12 @@ class Runner:
 
         @tf.autograph.experimental.do_not_convert  # type: ignore[untyped-decorator]
         def one_step(batch: Any) -> Any:
-            return model.distribute_strategy.run(step, args=(batch,))
+            with lowerings.noting() as notes:
+                outputs = model.distribute_strategy.run(step, args=(batch,))
+            self._notes[_tf.under_xla(), islands.are_allowed()] = notes
+            return outputs
 
+        self._notes: dict[tuple[bool, bool], dict[str, str]] = {}
         self._step: Step = one_step
         self._traced = traced(one_step, reduce_retracing=True, jit_compile=model.jit_compile)
         self._programs: dict[Hashable, Program] = {}
@@ -63,6 +69,10 @@ class Runner:
         if self._model.jit_compile:
             return "XLA, as jit_compile asks"
         return "no XLA, since too few batches had one shape"
+
+    def forms_of_layers(self) -> dict[str, str]:
+        kind = self._latest.trace_kind if self._latest else (bool(self._model.jit_compile), False)
+        return self._notes.get(kind, {})
 
     @cached_property
     def _keras_function(self) -> Any:

@@ -40,7 +40,6 @@ _SAFE_UNDER_XLA = frozenset(
     StatelessRandomGetKeyCounter StatelessRandomUniformFullIntV2
     """.split()  # noqa: SIM905
 )
-_SPATIAL = ("Conv", "Pool")
 _LARGEST_SCATTERED_VARIABLE = 2**20
 
 # Rough costs on a CPU. They only pick among forms that give the same numbers.
@@ -53,6 +52,7 @@ class Survey:
     ops: int
     seconds: float
     against_xla: str | None
+    is_spatial: bool
 
 
 def survey(step: Any, batch_size: int) -> Survey:
@@ -65,12 +65,16 @@ def survey(step: Any, batch_size: int) -> Survey:
     ]
     work = sum(_seconds(op, batch_size) for op in top)
     against = next(_objections(top, {node.op for node in nested}), None)
-    return Survey(len(top) + len(nested), work, against)
+    return Survey(len(top) + len(nested), work, against, any(_is_spatial(op.type) for op in top))
+
+
+def _is_spatial(op_type: str) -> bool:
+    return "Conv" in op_type or "Pool" in op_type
 
 
 def _objections(top: list[Op], nested: set[str]) -> Iterator[str]:
     types = {op.type for op in top} | nested
-    if spatial := sorted(name for name in types if any(part in name for part in _SPATIAL)):
+    if spatial := sorted(name for name in types if _is_spatial(name)):
         yield f"XLA runs {spatial[0]} slowly on a CPU"
     if unknown := sorted(types - _SAFE_UNDER_XLA - guards.INDEXED_SIZE.keys()):
         yield f"XLA may lack {unknown[0]}, or compute it differently"
@@ -101,4 +105,7 @@ def _seconds(op: Op, batch_size: int) -> float:
     if "MatMul" in op.type or op.type == "Einsum":
         # (m×k)(k×n) takes 2mkn, and the three matrices' sizes multiply to (mkn)².
         flops = 2 * math.sqrt(written * math.prod(map(size, op.inputs)))
+    elif op.type in ("Conv2D", "Conv3D"):
+        # Forward only: a training step's two backward kernels only add to what compiling gains.
+        flops = 2 * written * size(op.inputs[1]) / (op.inputs[1].shape[-1] or 1)
     return flops / _FLOPS_A_SECOND + written / _ELEMENTS_A_SECOND
