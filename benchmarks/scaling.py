@@ -12,7 +12,7 @@ ROUNDS = 5
 def run() -> None:
     print("| MLP, batch 256 | Data, MB | Our epoch, s | Our peak, MB | Stock's peak, MB |")
     print("|---" * 5 + "|")
-    for batches in (200, 2000):
+    for batches in (100, 1000):
         workload = dataclasses.replace(WORKLOADS["mlp256"], batches=batches)
         with started((PYTHON, STOCK), "epochs", workload) as (ours, stock):
             play([ours], ROUNDS)

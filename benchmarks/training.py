@@ -21,7 +21,7 @@ from benchmarks.contest.workloads import WORKLOADS, Workload
 OUTPUT = Path("output")
 BEST_FLAGS = "stock Keras, best flags"
 COLUMNS = (PYTHON, CSHARP, BEST_FLAGS, TORCH)
-TRIAL_ROUNDS, ROUNDS = 2, 9
+TRIAL_ROUNDS, ROUNDS = 2, 7
 
 
 def run() -> None:

@@ -2,13 +2,20 @@
 
 import contextlib
 import sys
+import weakref
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import tensorflow as tf
 
 from gradients import _tf, graphs, registry, traces
-from gradients._tf import Op, Tensor
+from gradients._tf import Graph, Op, Tensor
+
+_recording: "weakref.WeakKeyDictionary[Graph, int]" = weakref.WeakKeyDictionary()
+
+
+def count_recording(graph: Graph) -> int:
+    return _recording.get(graph, 0)
 
 
 class TracedRecorder:
@@ -25,12 +32,14 @@ class TracedRecorder:
 
     def start(self) -> None:
         self.recording = True
+        _recording[self._graph] = count_recording(self._graph) + 1
         self._spans.append(range(self._graph.num_operations(), sys.maxsize))
         if self._watches_variables:
             self._watcher = _tf.VariableWatcher().__enter__()
 
     def stop(self) -> None:
         self.recording = False
+        _recording[self._graph] -= 1
         self._spans[-1] = range(self._spans[-1].start, self._graph.num_operations())
         if self._watcher:
             self._collect_variables()

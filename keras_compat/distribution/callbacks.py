@@ -11,6 +11,7 @@ from keras_compat import _keras, cluster
 from keras_compat._keras import Model
 from keras_compat.distribution.steps import SAME_DATA
 from keras_compat.files import checkpoints
+from keras_compat.training.arrays import shuffled
 
 _WRITERS = (
     keras.callbacks.BackupAndRestore,
@@ -27,7 +28,7 @@ _epochs: "weakref.WeakKeyDictionary[Model, int]" = weakref.WeakKeyDictionary()
 def shuffled_for_this_epoch(model: Model, rows: Any) -> Any:
     """The order that an undistributed fit has. Keras's dataset would repeat the first epoch's."""
     epoch = tf.numpy_function(lambda: np.int64(_epochs[model]), [], tf.int64)
-    return tf.random.experimental.stateless_shuffle(rows, seed=[tf.reshape(epoch, []), 0])
+    return shuffled(rows, tf.reshape(epoch, []))
 
 
 def for_this_worker(model: Model, callbacks: Any) -> Any:

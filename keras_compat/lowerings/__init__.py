@@ -8,20 +8,27 @@ from typing import Any
 from keras import layers
 
 from keras_compat._keras import Layer
-from keras_compat.lowerings import dropout, images, normalization, recurrent
+from keras_compat.lowerings import (
+    batch_normalization,
+    convolution,
+    dropout,
+    normalization,
+    pooling,
+    recurrent,
+)
 from keras_compat.lowerings.lowering import Lowering, choosing
 from keras_compat.lowerings.lowering import noting as noting
 from keras_compat.lowerings.lowering import suspended as suspended
 
 # The first form that applies to a call is taken. Those of one class replace the same method.
 LOWERINGS: dict[type, tuple[Lowering, ...]] = {
-    layers.BatchNormalization: (normalization.COMPILED_BATCH, normalization.BATCH),
+    layers.BatchNormalization: (batch_normalization.COMPILED, batch_normalization.FUSED),
     layers.GroupNormalization: (normalization.GROUP,),
     layers.LayerNormalization: (normalization.LAYER,),
     layers.LSTM: (recurrent.LSTM,),
     layers.GRU: (recurrent.GRU,),
-    layers.Conv2D: (images.CONVOLUTION,),
-    layers.MaxPooling2D: (images.MAX_POOLING,),
+    layers.Conv2D: (convolution.BY_PATCHES, convolution.WITH_FORWARD_KERNELS),
+    layers.MaxPooling2D: (pooling.AFTER_NORMALIZATION, pooling.ALONE),
     layers.Dropout: (dropout.LAYER,),
     layers.LSTMCell: (dropout.CELL,),
     layers.GRUCell: (dropout.CELL,),

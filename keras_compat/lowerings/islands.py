@@ -11,9 +11,12 @@ from typing import Any
 
 import tensorflow as tf
 
+from gradients import _tf, traced
 from gradients._tf import Tensor
+from keras_compat._keras import Layer
 
 _are_allowed: ContextVar[bool] = ContextVar("islands_allowed", default=False)
+_is_for_weights: ContextVar[bool] = ContextVar("for_weights_alone", default=False)
 
 are_allowed = _are_allowed.get
 
@@ -27,15 +30,32 @@ def allowed() -> Iterator[None]:
         _are_allowed.reset(token)
 
 
-def obstacle(x: Any) -> str | None:
+def obstacle(layer: Layer, x: Any) -> str | None:
     if not are_allowed():
         return "this run does not compile parts of the step"
-    if not isinstance(x, tf.Tensor) or x.dtype != tf.float32 or not x.shape.is_fully_defined():
-        return "the input is not a dense float32 tensor of a fixed shape"
-    return None
+    if not tf.is_symbolic_tensor(x) or not x.shape.is_fully_defined():
+        return "the input is not a dense tensor of a fixed shape"
+    is_single = x.dtype == tf.float32 and layer.dtype_policy.name == "float32"
+    return None if is_single else "it does not compute in float32"
 
 
-def compiled(function: Callable[..., Any], *tensors: Tensor, **settings: Any) -> Any:
+@contextlib.contextmanager
+def for_weights_alone() -> Iterator[None]:
+    """Declares that the one tape now recording will be asked only for the weights' gradients."""
+    token = _is_for_weights.set(True)
+    try:
+        yield
+    finally:
+        _is_for_weights.reset(token)
+
+
+def may_skip(x: Tensor) -> bool:
+    """Whether no tape can ask for a gradient by `x`, which a form that bypasses it would lose."""
+    is_watched = traced.count_recording(x.graph) != 1 or _tf.should_record([x])
+    return _is_for_weights.get() and x.graph is _tf.current_graph() and not is_watched
+
+
+def compiled(function: Callable[..., Any], *tensors: Any, **settings: Any) -> Any:
     bound = functools.partial(function, **settings)
     return tf.function(bound, jit_compile=True, autograph=False)(*tensors)
 

@@ -11,6 +11,7 @@ import tensorflow as tf
 from gradients import GradientTape, registry, tape, traces
 from keras_compat import _keras
 from keras_compat._keras import Model
+from keras_compat.lowerings import islands
 
 # A strategy runs replicas on its own threads, which see neither the caller's overrides nor
 # its traces, so both are handed over here.
@@ -50,7 +51,7 @@ def step_through_registry(model: Model, data: Any) -> Any:
 
 def default_step(model: Model, data: Any) -> Any:
     x, y, sample_weight = keras.utils.unpack_x_y_sample_weight(data)
-    with GradientTape() as recording:
+    with GradientTape() as recording, islands.for_weights_alone():
         y_pred = _keras.call_in_training(model, x)
         loss = _keras.training_loss(model, x, y, y_pred, sample_weight)
         objective = loss if model.optimizer is None else model.optimizer.scale_loss(loss)
