@@ -238,7 +238,9 @@ def test_one_switch_turns_everything_off():
         for model in (ours, stock):
             fit(model)
         np.testing.assert_allclose(*(m.predict(X, verbose=0) for m in (ours, stock)), atol=1e-5)
-        assert kc.explain(ours).count("since acceleration is off") == 4
+        assert kc.explain(ours).count("Keras's loop, since acceleration is off") == 2
+        step = tf.function(ours.train_step).get_concrete_function((X, Y))
+        assert not {"FusedBatchNormV3", "IdentityN"} & {op.type for op in step.graph.get_operations()}
     finally:
         kc.set_acceleration(True)
     assert_same_training(ours, stock)

@@ -7,7 +7,9 @@ import tensorflow as tf
 
 import gradients
 import keras_compat as kc
+from gradients import _tf
 from keras_compat import lowerings
+from keras_compat.lowerings import islands
 
 RANDOM = np.random.default_rng(0)
 # Gaps at the start, in the middle and at the end, and a row with no step at all.
@@ -84,10 +86,12 @@ def compare(case, jit_compile=False):
         autograph=False,
     )
     expected = results(stock, tf.GradientTape, x, arguments)
-    for a, e in zip([*traced(x), *ours.variables], [*expected, *stock.variables], strict=True):
+    with lowerings.noting() as notes:
+        actual = traced(x)
+    for a, e in zip([*actual, *ours.variables], [*expected, *stock.variables], strict=True):
         tolerance = 1e-12 if x.dtype == tf.float64 else 1e-5 * max(1, np.abs(e).max())
         np.testing.assert_allclose(a.numpy(), e.numpy(), 0, tolerance, strict=True)
-    return lowerings.note_on(ours)
+    return notes[ours.name]
 
 
 @pytest.mark.parametrize("case", FUSED)
@@ -118,9 +122,72 @@ def test_a_rule_for_any_op_of_keras_form_keeps_that_form_or_is_still_reached(cas
         call = tf.function(lambda x: tf.nest.flatten(layer(x, **arguments))[0], autograph=False)
         return {step.op for step in gradients.explain(call, x)}
 
-    removes = lowerings.LOWERINGS[getattr(keras.layers, name)].removes
+    removes = lowerings.LOWERINGS[getattr(keras.layers, name)][-1].removes
     fused = ops(kc.adopt(make(name, options, shape)))
     assert ops(make(name, options, shape)) - fused - {"Identity"} <= removes
+
+
+def blocks(layers):
+    """Odd sizes leave rows outside the windows, and an even kernel is padded unevenly."""
+    return [
+        layers.Conv2D(6, (2, 3), padding="same", name="patches"),
+        layers.BatchNormalization(momentum=0.5, name="normalized"),
+        layers.ReLU(),
+        layers.MaxPooling2D((2, 3), name="joined"),
+        layers.Conv2D(6, 3, padding="same", activation="tanh", name="forward"),
+        layers.BatchNormalization(scale=False),
+        layers.Conv2D(6, (2, 3), padding="same", use_bias=False),
+        layers.Conv2D(6, (3, 2), name="valid"),
+        layers.MaxPooling2D(name="alone"),
+        layers.BatchNormalization(center=False),
+        layers.MaxPooling2D((1, 2), name="joined_without_relu"),
+    ]
+
+
+def test_compiled_parts_of_a_convolutional_network_match_stock_keras():
+    models = []
+    for k in (kc, keras):
+        keras.utils.set_random_seed(0)
+        models.append(k.Sequential([k.Input((13, 16, 2)), *blocks(keras.layers)]))
+        models[-1].get_layer("normalized").gamma.assign([1, -1, 0.5, 2, -0.3, 1])
+    ours, stock = models
+    images = RANDOM.normal(size=(16, 13, 16, 2))
+    images[:, :4] = 1  # a blank margin, so that windows hold equal values
+    x = tf.constant(images, "float32")
+    with islands.allowed(), islands.for_weights_alone(), lowerings.noting() as notes:
+        actual = tf.function(lambda x: results(ours, gradients.GradientTape, x, {}), autograph=False)(x)
+    expected = results(stock, tf.GradientTape, x, {})
+    largest = max(np.abs(e).max() for e in expected[2:])  # some gradients are sums that cancel
+    for a, e in zip([*actual, *ours.variables], [*expected, *stock.variables], strict=True):
+        np.testing.assert_allclose(a.numpy(), e.numpy(), 0, 1e-5 * largest, strict=True)
+    np.testing.assert_allclose(actual[0], expected[0], atol=1e-4)
+    assert all("together" in notes[name] for name in ("joined", "joined_without_relu"))
+    assert "compiled" in notes["normalized"] and "backward pass" in notes["alone"]
+    if not _tf.uses_onednn():
+        assert "patches" in notes["patches"]
+        assert "forward convolutions" in notes["forward"] == notes["valid"]
+
+
+@pytest.mark.parametrize("tape_type", [gradients.GradientTape, tf.GradientTape])
+def test_pooling_does_not_bypass_a_tensor_that_another_tape_may_ask_about(tape_type):
+    normalize, pool = (kc.adopt(make(n, {}, IMAGES)) for n in ("BatchNormalization", "MaxPooling2D"))
+
+    @tf.function(autograph=False)
+    def by_the_normalized(x):
+        with gradients.GradientTape(), islands.for_weights_alone(), tape_type() as tape:
+            normalized = normalize(x, training=True)
+            pooled = pool(normalized)
+        return tape.gradient(pooled, normalized)
+
+    with islands.allowed():
+        assert np.sum(by_the_normalized(tf.random.stateless_normal(IMAGES, [0, 0]))) == 3 * 2 * 6
+
+
+def test_without_onednn_a_large_layer_normalization_keeps_keras_form():
+    layer = kc.layers.LayerNormalization()
+    with lowerings.noting() as notes:
+        layer(tf.ones((64, 1024)))
+    assert ("Keras's form" in notes[layer.name]) != _tf.uses_onednn()
 
 
 def test_second_derivatives_pass_through_a_fused_lstm():

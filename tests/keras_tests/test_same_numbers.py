@@ -113,7 +113,8 @@ def test_history_and_weights_match_with_and_without_xla(case):
         ours = classifier(kc, layers, optimizer)
         fit(ours, long=long, **options)
         assert how(ours).startswith("fit: our loop")
-        assert used_xla(ours) == (long and layers is not convolutional), how(ours)
+        kind = "; XLA for single layers" if layers is convolutional else "; XLA, since"
+        assert (kind if long else "; no XLA") in how(ours)
         assert_same_training(ours, stock)
 
 
