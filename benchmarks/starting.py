@@ -1,7 +1,5 @@
 """What a new model costs before the steady state, in a process that is already running."""
 
-import statistics
-
 from benchmarks.contest.contestants import (
     CSHARP,
     PYTHON,
@@ -28,8 +26,7 @@ def run() -> None:
         if workload.model == "layernorm":
             continue
         with started(NAMES, "first-step", workload) as contestants:
-            play(contestants, ROUNDS)
-        cells = [f"{statistics.median(contestant.seconds):.2f}" for contestant in contestants]
+            cells = [f"{contestant.take_turn():.2f}" for contestant in contestants]
         with started((STOCK, PYTHON), "few-steps", workload) as (stock, ours):
             play((stock, ours), ROUNDS)
         cells.append(with_spread(ratios(ours, stock)))

@@ -1,6 +1,7 @@
 """The contestant that runs one Keras script, on stock Keras or on this package."""
 
 import importlib
+import time
 from typing import Any
 
 import keras
@@ -46,6 +47,14 @@ class Rounds(keras.callbacks.Callback):  # type: ignore[misc]
         protocol.answer(self.started)
 
 
+class RoundsFromFirstBatch(Rounds):
+    """Stock Keras at times idles for a second before an epoch's first batch. Leave that out."""
+
+    def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+        if batch == 0:
+            self.started = time.perf_counter()
+
+
 class OneStep(keras.callbacks.Callback):  # type: ignore[misc]
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         self.model.stop_training = True
@@ -63,7 +72,8 @@ def main() -> None:
     while True:
         model = build(k, options.model, x.shape[1:], **flags)
         if options.measure == "epochs" and options.model != "layernorm":
-            model.fit(x, y, epochs=protocol.MANY_EPOCHS, callbacks=[Rounds()], **settings)
+            rounds = RoundsFromFirstBatch() if options.stock else Rounds()
+            model.fit(x, y, epochs=protocol.MANY_EPOCHS, callbacks=[rounds], **settings)
         while options.measure == "epochs":
             started = protocol.await_turn()
             model.predict(x, **settings)
