@@ -4,7 +4,7 @@ import argparse
 import importlib
 import os
 
-NAMES = ("training", "starting", "scaling", "backward", "binding", "serving")
+NAMES = ("training", "starting", "scaling", "backward", "binding", "serving", "soak")
 
 if __name__ == "__main__":
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

@@ -1,14 +1,10 @@
 """Every private name of TensorFlow and Keras that this package uses. A test fails if one moves."""
 
-from typing import Any
-
 from keras.src.backend.common import global_state
-from keras.src.backend.common.masking import get_keras_mask as get_keras_mask
 from keras.src.losses.losses import LossFunctionWrapper as LossFunctionWrapper
 from keras.src.random import seed_generator
 from keras.src.utils import rng_utils
 from tensorflow.python.eager import context
-from tensorflow.python.framework import op_def_registry
 from tensorflow.python.framework.ops import EagerTensor as EagerTensor
 
 LAYER_NAME_COUNTERS = "object_name_uids"
@@ -22,18 +18,8 @@ THREAD_SETTINGS = (
 get_setting = global_state.get_global_attribute
 set_setting = global_state.set_global_attribute
 make_global_seed_generator = seed_generator.global_seed_generator
-op_definition = op_def_registry.get
 element_count = EagerTensor._num_elements
 
 
 def devices_are_fixed() -> bool:
     return bool(context.context()._initialized)
-
-
-def input_structure(model: Any) -> Any:
-    """How a functional or sequential model takes its inputs; None for any other model."""
-    return getattr(getattr(model, "_functional", None) or model, "_inputs_struct", None)
-
-
-def output_structure(model: Any) -> Any:
-    return getattr(getattr(model, "_functional", None) or model, "_outputs_struct", None)

@@ -102,7 +102,7 @@ def _binding_sources() -> dict[str, bytes]:
     folder = _PACKAGE / "dotnet"
     paths = [*folder.rglob("*.cs"), *folder.glob("*.csproj")]
     files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-    files["probe.py"] = (_PACKAGE / "probe.py").read_bytes()
+    files |= {name: (_PACKAGE / name).read_bytes() for name in ("probe.py", "provision.py")}
     files["Python.Runtime.dll"] = (
         _folder_of("pythonnet") / "runtime/Python.Runtime.dll"
     ).read_bytes()

@@ -10,9 +10,7 @@ from typing import Literal
 
 from bridge import building, probe, sdk
 
-Finding = tuple[Literal["ok", "missing", "optional"], str]
-
-_OPTIONAL = {"matplotlib": "plots", "pillow": "images", "scikit-learn": "Datasets.LoadDigits"}
+Finding = tuple[Literal["ok", "missing"], str]
 
 
 def report() -> int:
@@ -42,10 +40,6 @@ def _python() -> Iterator[Finding]:
     yield "ok", f"Python {versions['python']} at {answer['executable']}"
     yield "ok", f"its shared library, {answer['library']}"
     yield "ok", f"TensorFlow {versions['tensorflow']} and Keras {versions['keras']}"
-    if answer["executable"] == sys.executable:
-        for package, use in _OPTIONAL.items():
-            if not probe.installed(package):
-                yield "optional", f'{package}, for {use}. Run: "{python}" -m pip install {package}'
 
 
 def _dotnet() -> Iterator[Finding]:

@@ -18,6 +18,7 @@ from pathlib import Path
 
 OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)
 SERIES = {"tensorflow": "2.22", "keras": "3.16"}
+REQUIREMENTS = [name + "==" + series + ".*" for name, series in SERIES.items()]
 _TENSORFLOW_BUILDS = ("tensorflow", "tensorflow-cpu", "tensorflow-intel")
 
 
@@ -51,7 +52,7 @@ def check_packages() -> "dict[str, str]":
         if not found[name].startswith(series + ".")
     ]
     if problems:
-        pins = " ".join('"' + name + "==" + series + '.*"' for name, series in SERIES.items())
+        pins = " ".join('"' + requirement + '"' for requirement in REQUIREMENTS)
         command = '"' + sys.executable + '" -m pip install ' + pins
         raise UnusableError(" and ".join(problems) + ". Run: " + command)
     return found

@@ -42,6 +42,7 @@ copy_handle_data = handle_data_util.copy_handle_data
 flatten_composites = composite_tensor_gradient.get_flat_tensors_for_gradients
 handle_or_self = backprop._handle_or_self
 is_differentiable = backprop_util.IsTrainable
+op_definition = op_def_registry.get
 pop_tape = tape_stack.pop_tape
 push_tape = tape_stack.push_tape
 record_operation = record.record_operation_backprop_only
@@ -55,7 +56,7 @@ zeros_like = default_gradient.zeros_like
 
 
 def op_exists(op_type: str) -> bool:
-    return op_def_registry.get(op_type) is not None
+    return op_definition(op_type) is not None
 
 
 def tensorflow_rule(op_type: str) -> Callable[..., Any] | None:

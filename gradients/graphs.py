@@ -6,6 +6,7 @@ mechanism, `gradient_override_map`, silently misses bodies and functions traced 
 
 import contextlib
 import itertools
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -28,6 +29,35 @@ def governed(ops: Iterable[Op], rule: Rule) -> Iterator[None]:
             # A call that we gave more outputs no longer fits its function's own gradient.
             outgrown = op.type in _CALLS and len(op.outputs) != output_count
             _tf.swap_rule(op, _with_tensorflows_rules if outgrown else old_rule)
+
+
+class _Passes:
+    """The backward passes under way on one graph, and the rule of each thread's innermost."""
+
+    def __init__(self) -> None:
+        self.rules: dict[int, list[Rule]] = {}
+        self.undo = contextlib.ExitStack()
+
+    def rule(self, op: Op, *grads: Any) -> Any:
+        return self.rules[threading.get_ident()][-1](op, *grads)
+
+
+_passes: dict[Graph, _Passes] = {}
+
+
+@contextlib.contextmanager
+def in_charge_of(graph: Graph, rule: Rule) -> Iterator[None]:
+    """A strategy's replicas trace into one graph, and may take turns in the middle of a pass."""
+    passes = _passes.setdefault(graph, _Passes())
+    own = passes.rules.setdefault(threading.get_ident(), [])
+    own.append(rule)
+    try:
+        passes.undo.enter_context(governed(graph.get_operations(), passes.rule))
+        yield
+    finally:
+        own.pop()
+        if not any(passes.rules.values()):
+            _passes.pop(graph).undo.close()
 
 
 def differentiate(op: Op, *grads: Any) -> Any:

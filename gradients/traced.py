@@ -158,7 +158,7 @@ class TracedRecorder:
                 del op.skip_input_indices
 
         targets, seeds = zip(*pairs, strict=True)
-        with graphs.governed(self._graph.get_operations(), rule):
+        with graphs.in_charge_of(self._graph, rule):
             grads = _tf.graph_gradients(self._graph, list(targets), sources, list(seeds))
         by_source = {x.ref(): grad for x, grad in zip(sources, grads, strict=True)}
         return [by_source.get(x.ref()) for x in xs]

@@ -70,3 +70,18 @@ def test_guided_backpropagation_draws_maps_that_differ_from_the_plain_ones(tmp_p
     assert np.abs(plain - guided).mean() > 1
     likeness = [np.corrcoef(digits.ravel(), maps.ravel())[0, 1] for maps in (plain, guided)]
     assert likeness[1] > likeness[0]
+
+
+def test_the_tabular_classifier_learns_and_serves(tmp_path):
+    result = run(tmp_path, "-m", "bridge", "run", EXAMPLES / "tabular.cs")
+    assert (result.returncode, result.stderr.partition("keras-compat:")[0]) == (0, "")
+    assert float(re.search(r"test accuracy: (\S+)", result.stdout)[1]) > 0.9
+    assert re.search(r"of class (\d), and the export says \1", result.stdout)
+
+
+def test_the_gan_learns_where_digits_have_ink(tmp_path):
+    result = run(tmp_path, "-m", "bridge", "run", EXAMPLES / "gan.cs", "15")
+    assert result.returncode == 0, result.stderr
+    drawn = np.asarray(Image.open(tmp_path / "output/gan.png"), float).reshape(8, 8, 8, 8)
+    real = load_digits()[0][0].mean(0)
+    assert np.corrcoef(drawn.mean((0, 2)).ravel(), real.ravel())[0, 1] > 0.8

@@ -40,12 +40,12 @@ class Workload:
 
 WORKLOADS = {
     "mlp256": Workload("MLP, batch 256", "mlp", (784,), 256, 100, 2.5),
-    "mlp32": Workload("MLP, batch 32", "mlp", (784,), 32, 300, 5),
+    "mlp32": Workload("MLP, batch 32", "mlp", (784,), 32, 500, 5),
     "lenet": Workload("LeNet", "lenet", (28, 28, 1), 64, 20, 1.25),
     "batchnorm": Workload(
         "Convolutions with BatchNormalization", "batchnorm", (28, 28, 1), 64, 15, 1.6
     ),
-    "lstm": Workload("LSTM", "lstm", (64,), 32, 8, 2),
+    "lstm": Workload("LSTM", "lstm", (64,), 32, 12, 2),
     "transformer": Workload("Transformer block", "transformer", (64, 128), 32, 10, 1.5),
     "layernorm": Workload("LayerNormalization inference", "layernorm", (64, 512), 32, 16, 2),
 }

@@ -7,11 +7,20 @@ from keras_compat.files.atomic import replacing
 Curve = tuple[Sequence[float], Sequence[float]]
 
 
+def plot_history(path: str, epochs: Sequence[int], history: dict[str, Sequence[float]]) -> None:
+    curves: dict[str, Curve] = {}
+    for name, values in history.items():
+        every = max(1, len(epochs) // max(1, len(values)))  # validation may skip epochs
+        curves[name] = ([epoch + 1 for epoch in epochs[every - 1 :: every]][: len(values)], values)
+    plot_curves(path, "epoch", curves, [list(curves)])
+
+
 def plot_curves(
     path: str, x_label: str, curves: dict[str, Curve], panels: Sequence[Sequence[str]]
 ) -> None:
     try:
         from matplotlib.figure import Figure
+        from matplotlib.ticker import MaxNLocator
     except ImportError:
         raise ImportError("Plots need matplotlib: pip install matplotlib") from None
 
@@ -24,5 +33,6 @@ def plot_curves(
             text.set_parse_math(False)
         axes.grid(alpha=0.3)
     column[-1].set_xlabel(x_label, parse_math=False)
+    column[-1].xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     with replacing(path) as scratch:
         figure.savefig(scratch, format=scratch.suffix[1:] or "png")

@@ -2,11 +2,15 @@
 
 import atexit
 import io
+import logging
 import os
 import sys
 from collections.abc import Callable
 
 # It is imported ahead of TensorFlow, which reads its variables once.
+
+# TensorFlow's advice on Python's `with` blocks and tf.functions, which C# code cannot follow.
+_ADVICE_FOR_PYTHON = ("on a persistent tape inside its context", "triggered tf.function retracing")
 
 
 class _Sink(io.TextIOBase):
@@ -43,6 +47,9 @@ def prepare(variables: dict[str, str], cpu_only: bool, memory_growth: bool) -> N
 def as_host(write: Callable[[bool, str], None], is_terminal: Callable[[], bool]) -> None:
     sys.stdout = _Sink(lambda text: write(False, text), is_terminal)
     sys.stderr = _Sink(lambda text: write(True, text), lambda: False)
+    logging.getLogger("tensorflow").addFilter(
+        lambda record: not any(advice in record.getMessage() for advice in _ADVICE_FOR_PYTHON)
+    )
 
 
 def as_guest(quiesce: Callable[[], bool]) -> None:

@@ -4,28 +4,28 @@ from typing import Any
 
 import keras
 
-from bridge import _private
-from keras_compat import _keras
+from keras_compat import _keras, naming
+from keras_compat.files.saved_model import SavedModel
 
 
 def input_names(model: Any) -> list[str] | None:
-    structure = _private.input_structure(model)
-    if isinstance(structure, dict):
-        return sorted(structure)
-    return None if structure is None else [tensor.name for tensor in keras.tree.flatten(structure)]
+    return _names(_ends(model)[0], "input")
 
 
 def output_names(model: Any) -> list[str] | None:
-    structure = _private.output_structure(model)
-    if isinstance(structure, dict):
-        return sorted(structure)
-    if structure is None:
-        return None
-    return [_keras.producer_name(tensor) for tensor in keras.tree.flatten(structure)]
+    return _names(_ends(model)[1], "output")
+
+
+def _ends(model: Any) -> tuple[Any, Any]:
+    return _keras.symbolic_ends(model) or (None, None)
+
+
+def _names(end: Any, kind: str) -> list[str] | None:
+    return None if end is None else naming.of_leaves(end, naming.producers(end), kind)
 
 
 def as_inputs(model: Any, values: Any) -> Any:
-    structure, names = _private.input_structure(model), input_names(model)
+    structure, names = _ends(model)[0], input_names(model)
     inputs = _arrange(values, structure, names, "input", model)
     if names:
         pairs = zip(keras.tree.flatten(structure), keras.tree.flatten(inputs), strict=True)
@@ -38,17 +38,15 @@ def as_inputs(model: Any, values: Any) -> Any:
 
 
 def as_targets(model: Any, values: Any) -> Any:
-    return _arrange(values, _private.output_structure(model), output_names(model), "output", model)
+    return _arrange(values, _ends(model)[1], output_names(model), "output", model)
 
 
 def named_outputs(model: Any, outputs: Any) -> list[tuple[str, Any]]:
-    if isinstance(outputs, dict):
-        return sorted(outputs.items())
-    flat = keras.tree.flatten(outputs)
-    names = output_names(model) or []
-    if len(names) != len(flat):
-        names = [f"output_{position}" for position in range(len(flat))]
-    return list(zip(names, flat, strict=True))
+    if isinstance(model, SavedModel):
+        names = list(model.signatures[model.default_signature].outputs)
+        return [(name, outputs[name] if len(names) > 1 else outputs) for name in names]
+    names = naming.of_leaves(outputs, output_names(model), "output")
+    return list(zip(names, keras.tree.flatten(outputs), strict=True))
 
 
 def _arrange(values: Any, structure: Any, names: list[str] | None, role: str, model: Any) -> Any:

@@ -7,12 +7,13 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from bridge import _private
 from bridge._private import EagerTensor, element_count
 from bridge.calls import arrays
+from gradients import _tf
 from gradients._tf import Tensor
+from keras_compat import _keras
 
-mask_of = _private.get_keras_mask
+mask_of = _keras.get_keras_mask
 
 
 def weigh(value: Any) -> int:
@@ -71,7 +72,7 @@ def make_variable(initial: Any, trainable: bool, name: str | None) -> Any:
 
 
 def raw_op(name: str, inputs: list[Any], attributes: dict[str, Any]) -> Any:
-    definition, function = _private.op_definition(name), getattr(tf.raw_ops, name, None)
+    definition, function = _tf.op_definition(name), getattr(tf.raw_ops, name, None)
     if definition is None or function is None:
         raise ValueError(f"TensorFlow has no op named {name!r}.")
     known = [attribute.name for attribute in definition.attr]

@@ -65,9 +65,7 @@ class _Endpoint:
         ends = _keras.symbolic_ends(model)
         input_names = output_names = None
         if ends:
-            input_names, output_names = (
-                [_keras.producer_name(tensor) for tensor in keras.tree.flatten(end)] for end in ends
-            )
+            input_names, output_names = map(naming.producers, ends)
         if isinstance(model, SavedModel):
             signature = model.signatures[model.default_signature]
             input_names, output_names = list(signature.inputs), list(signature.outputs)
@@ -84,7 +82,7 @@ class _Endpoint:
         if input_signature is None and ends and _is_stateful(model):
             # Its state has a row for each example, so the batch size cannot vary.
             specs = [tf.TensorSpec(x.shape, x.dtype) for x in keras.tree.flatten(given)]
-        names = _names(given, input_names, "input")
+        names = naming.of_leaves(given, input_names, "input")
         if input_signature is not None:
             names = [spec.name or name for spec, name in zip(specs, names, strict=True)]
         named = [tf.TensorSpec(s.shape, s.dtype, n) for s, n in zip(specs, names, strict=True)]
@@ -100,28 +98,12 @@ class _Endpoint:
 
     def by_name(self, *tensors: Any) -> dict[str, Any]:
         outputs = self.nested(*keras.tree.pack_sequence_as(self.arguments, tensors))
-        names = _names(outputs, self.output_names, "output")
+        names = naming.of_leaves(outputs, self.output_names, "output")
         return dict(zip(names, keras.tree.flatten(outputs), strict=True))
 
 
 def _is_stateful(model: Model) -> bool:
     return any(getattr(layer, "stateful", False) for layer in _keras.all_layers(model))
-
-
-def _names(nest: Any, layer_names: list[str] | None, kind: str) -> list[str]:
-    """A name for each leaf: its key in a dict, else its layer's name, else its position."""
-    paths = [path for path, _ in keras.tree.flatten_with_path(nest)]
-    if layer_names is None or len(layer_names) != len(paths):
-        layer_names = [f"{kind}_{index}" for index in range(len(paths))]
-    names: list[str] = []
-    for path, layer_name in zip(paths, layer_names, strict=True):
-        name = base = "_".join(key for key in path if isinstance(key, str)) or layer_name
-        repeats = 0
-        while name in names:  # one layer can give several outputs
-            repeats += 1
-            name = f"{base}_{repeats}"
-        names.append(name)
-    return names
 
 
 def _archive(endpoint: _Endpoint, **kwargs: Any) -> Any:

@@ -100,7 +100,8 @@ class SavedModel(keras.Model):  # type: ignore[misc]
             wrong += [f"'{key}' is unknown" for key in inputs if key not in specs]
             raise ValueError(f"The input {', '.join(wrong)}: '{name}' takes {list(specs)}.")
         tensors = {key: _as_input(key, inputs[key], spec) for key, spec in specs.items()}
-        return dict(sorted(self.loaded.signatures[name](**tensors).items()))
+        outputs = self.loaded.signatures[name](**tensors)
+        return {key: outputs[key] for key in self._output_order(name)}
 
     def __call__(self, inputs: Any, training: bool = False) -> Any:
         if any(map(keras.backend.is_keras_tensor, keras.tree.flatten(inputs))):
@@ -125,7 +126,7 @@ class SavedModel(keras.Model):  # type: ignore[misc]
     def _signature(self, name: str) -> Signature:
         function = self.loaded.signatures[name]
         inputs = function.structured_input_signature[1]
-        outputs = sorted(function.structured_outputs.items())
+        outputs = [(key, function.structured_outputs[key]) for key in self._output_order(name)]
         return Signature(
             {key: inputs[key] for key in self._input_order(inputs) or sorted(inputs)},
             {key: tf.TensorSpec(output.shape, output.dtype, key) for key, output in outputs},
@@ -143,6 +144,16 @@ class SavedModel(keras.Model):  # type: ignore[misc]
                 return order
         return None
 
+    def _output_order(self, signature: str) -> list[str]:
+        """Our export traces the model twice, to the same nodes: as it is nested, and by name."""
+        names = sorted(self.loaded.signatures[signature].structured_outputs)
+        in_order = _sources(_keras.whole_model_function(self.loaded))
+        by_name = _sources(getattr(self.loaded, signature, None))
+        if len(by_name) == len(names) and sorted(by_name) == sorted(in_order):
+            return sorted(names, key=lambda name: in_order.index(by_name[names.index(name)]))
+        # So that output_2 comes before output_10.
+        return sorted(names, key=lambda name: len(name) if name.startswith("output_") else 0)
+
     def _by_name(self, inputs: Any) -> Mapping[str, Any]:
         if isinstance(inputs, Mapping):
             return inputs
@@ -154,6 +165,13 @@ class SavedModel(keras.Model):  # type: ignore[misc]
         if self._input_order(names) is None:
             raise ValueError(f"The SavedModel does not order its inputs. Pass {names} by name.")
         return dict(zip(names, given, strict=True))
+
+
+def _sources(function: Any) -> list[str]:
+    """What each result of a saved function is, behind the Identity that returns it."""
+    traces = getattr(function, "concrete_functions", [])
+    outputs = traces[0].graph.outputs if traces else []
+    return [(output.op.inputs or [output])[0].name for output in outputs]
 
 
 def _text_as_tensor(value: Any) -> Any:

@@ -1,6 +1,6 @@
 """One step of an LSTM and of a GRU, forward and backward, without the matrix products.
 
-`fed` is the input's projection with its bias, and `recurred` the hidden state's.
+`fed` is the input's projection and `recurred` the hidden state's, each with its bias.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,7 +17,8 @@ class Cell(NamedTuple):
     """The first state is the hidden one.
 
     Attributes:
-        forward: (fed, recurred, states) → (new states, what the backward step needs).
+        forward: (fed, recurred, states) → (new states, what the backward step needs). The first
+            of that has the shape of `fed`, whose place in memory it takes.
         backward: (that, states, gradients of the new states) → (the gradients of `fed` and, if
             it differs, of `recurred`; those of the states, without the part through `recurred`).
     """
@@ -31,11 +32,11 @@ def _lstm_forward(fed: Tensor, recurred: Tensor, states: Tensors) -> tuple[Tenso
     enter, forget, emit = tf.sigmoid(enter), tf.sigmoid(forget), tf.sigmoid(emit)
     candidate = tf.tanh(candidate)
     memory = forget * states[1] + enter * candidate
-    return [emit * tf.tanh(memory), memory], [enter, forget, candidate, emit]
+    return [emit * tf.tanh(memory), memory], [tf.concat([enter, forget, candidate, emit], 1)]
 
 
 def _lstm_backward(saved: Tensors, states: Tensors, grads: Tensors) -> tuple[Tensors, Tensors]:
-    enter, forget, candidate, emit = saved
+    enter, forget, candidate, emit = tf.split(saved[0], 4, axis=1)
     squashed = tf.tanh(forget * states[1] + enter * candidate)  # cheaper than keeping it
     d_hidden, d_memory = grads
     d_memory += d_hidden * emit * (1 - squashed * squashed)
@@ -53,11 +54,12 @@ def _gru_forward(fed: Tensor, recurred: Tensor, states: Tensors) -> tuple[Tensor
     recurred_keep, recurred_reset, recalled = tf.split(recurred, 3, axis=1)
     keep, reset = tf.sigmoid(fed_keep + recurred_keep), tf.sigmoid(fed_reset + recurred_reset)
     candidate = tf.tanh(fed_candidate + reset * recalled)
-    return [keep * states[0] + (1 - keep) * candidate], [keep, reset, candidate, recalled]
+    gates = tf.concat([keep, reset, candidate], 1)
+    return [keep * states[0] + (1 - keep) * candidate], [gates, recalled]
 
 
 def _gru_backward(saved: Tensors, states: Tensors, grads: Tensors) -> tuple[Tensors, Tensors]:
-    keep, reset, candidate, recalled = saved
+    (keep, reset, candidate), recalled = tf.split(saved[0], 3, axis=1), saved[1]
     (d_hidden,) = grads
     d_candidate = d_hidden * (1 - keep) * (1 - candidate * candidate)
     d_keep = d_hidden * (states[0] - candidate) * keep * (1 - keep)

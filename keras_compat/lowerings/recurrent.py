@@ -46,10 +46,7 @@ def _inner_loop(
     recurrent = [tf.cast(weights.recurrent_kernel, dtype)]
     if weights.use_bias:
         bias = tf.cast(weights.bias, dtype)
-        if bias.shape.rank == 2:
-            bias, recurrent_bias = tf.unstack(bias)
-            recurrent.append(recurrent_bias)
-        fed = tf.nn.bias_add(fed, bias)
+        recurrent += tf.unstack(bias) if bias.shape.rank == 2 else [bias]
     states = keras.tree.flatten(initial_state)
     batch = tf.shape(x)[1]
     states = [
@@ -83,18 +80,21 @@ def _in_order_of_steps(layer: Layer, values: Tensor) -> Tensor:
 def _forward(
     cell: Cell, mask: Tensor, fed: Tensor, recurrent: Tensors, states: Tensors, keep_all: bool
 ) -> tuple[Tensors, Tensors]:
-    """The last states, and each step's hidden state, then all else that `_backward` needs."""
+    """The last states, and for each step what `_backward` needs, or else its hidden state.
+
+    `recurrent` is the recurrent kernel, then the input's bias and the state's, if there are any.
+    """
 
     def step(states: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
-        recurred = tf.matmul(states[0], recurrent[0])
-        if len(recurrent) > 1:
-            recurred = tf.nn.bias_add(recurred, recurrent[1])
-        new, saved = cell.forward(inputs[0], recurred, states)
+        projections = [inputs[0], tf.matmul(states[0], recurrent[0])]
+        for index, bias in enumerate(recurrent[1:]):
+            projections[index] += bias
+        new, saved = cell.forward(projections[0], projections[1], states)
         if mask is not None:
             new = [tf.where(inputs[1], *pair) for pair in zip(new, states, strict=True)]
-        return new, [new[0], *states, *saved] if keep_all else [new[0]]
+        return new, [*saved, *states] if keep_all else [new[0]]
 
-    return _scan(step, states, [fed] if mask is None else [fed, mask])
+    return _scan(step, states, [fed] if mask is None else [fed, mask], in_place=keep_all)
 
 
 def _with_own_backward(
@@ -103,7 +103,9 @@ def _with_own_backward(
     @tf.custom_gradient  # type: ignore[untyped-decorator]
     def run(fed: Tensor, *rest: Tensor) -> tuple[Tensors, Callable[..., Tensors]]:
         weights, first = rest[: len(recurrent)], rest[len(recurrent) :]
-        last, (hidden, *history) = _forward(cell, mask, fed, weights, first, keep_all=True)
+        last, history = _forward(cell, mask, fed, weights, first, keep_all=True)
+        hidden = tf.concat([history[-len(first)][1:], last[0][None]], 0)
+        hidden.set_shape(history[-1].shape)
         return [hidden, *last], functools.partial(_backward, cell, mask, weights, history)
 
     results: Tensors = run(fed, *recurrent, *states)
@@ -118,29 +120,30 @@ def _backward(
     d_hidden: Tensor,
     *d_last: Tensor,
 ) -> Tensors:
-    count = len(d_last)
+    first_state = len(history) - len(d_last)
     transposed = tf.transpose(recurrent[0])
 
     def step(grads: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
-        grads = arriving = [grads[0] + inputs[0], *grads[1:]]
+        saved, states = inputs[:first_state], inputs[first_state : len(history)]
+        grads = arriving = [grads[0] + inputs[len(history)], *grads[1:]]
         if mask is not None:
-            *inputs, counts = inputs
-            grads = [tf.where(counts, grad, tf.zeros_like(grad)) for grad in grads]
-        d_projections, d_states = cell.backward(inputs[1 + count :], inputs[1 : 1 + count], grads)
+            grads = [tf.where(inputs[-1], grad, tf.zeros_like(grad)) for grad in grads]
+        d_projections, d_states = cell.backward(saved, states, grads)
         d_states = [d_states[0] + tf.matmul(d_projections[-1], transposed), *d_states[1:]]
         if mask is not None:
-            d_states = [tf.where(counts, *pair) for pair in zip(d_states, arriving, strict=True)]
+            d_states = [
+                tf.where(inputs[-1], *pair) for pair in zip(d_states, arriving, strict=True)
+            ]
         return d_states, d_projections
 
-    d_hidden = tf.ensure_shape(d_hidden, history[0].shape)
-    d_last = tuple(tf.ensure_shape(grad, history[0].shape[1:]) for grad in d_last)
-    inputs = [d_hidden, *history, *([] if mask is None else [mask])]
-    d_first, d_projections = _scan(step, d_last, inputs, reverse=True)
-    d_recurred = _as_matrix(d_projections[-1])
-    d_recurrent = [tf.matmul(_as_matrix(history[0]), d_recurred, transpose_a=True)]
-    if len(recurrent) > 1:
-        d_recurrent.append(tf.reduce_sum(d_recurred, 0))
-    return [d_projections[0], *d_recurrent, *d_first]
+    d_hidden = tf.ensure_shape(d_hidden, history[-1].shape)
+    d_last = tuple(tf.ensure_shape(grad, history[-1].shape[1:]) for grad in d_last)
+    inputs = [*history, d_hidden, *([] if mask is None else [mask])]
+    d_first, d_projections = _scan(step, d_last, inputs, in_place=True, reverse=True)
+    d_fed, d_recurred = _as_matrix(d_projections[0]), _as_matrix(d_projections[-1])
+    d_kernel = tf.matmul(_as_matrix(history[first_state]), d_recurred, transpose_a=True)
+    d_biases = [tf.reduce_sum(grad, 0) for grad in (d_fed, d_recurred)[: len(recurrent) - 1]]
+    return [d_projections[0], d_kernel, *d_biases, *d_first]
 
 
 def _as_matrix(steps: Tensor) -> Tensor:
@@ -151,9 +154,13 @@ def _scan(
     step: Callable[[Tensors, Tensors], tuple[Tensors, Tensors]],
     carried: Tensors,
     inputs: Tensors,
+    in_place: bool,
     reverse: bool = False,
 ) -> tuple[Tensors, Tensors]:
-    """Fold `step` over the inputs' first axis. Returns what it carries last, and its outputs."""
+    """Fold `step` over the inputs' first axis. Returns what it carries last, and its outputs.
+
+    With `in_place`, the first output is written over the first input, which spares memory.
+    """
     steps = inputs[0].shape[0] or tf.shape(inputs[0])[0]
     sources = [tf.TensorArray(x.dtype, steps, element_shape=x.shape[1:]).unstack(x) for x in inputs]
     carried = list(carried)
@@ -166,9 +173,13 @@ def _scan(
         for like in probe.structured_outputs[1]
     ]
 
+    if in_place:
+        sinks[0] = sources[0]
+
     def body(done: Tensor, old: Tensors, sinks: list[Any]) -> tuple[Any, ...]:
         index = steps - 1 - done if reverse else done
-        new, outputs = step(old, [source.read(index) for source in sources])
+        current = [sinks[0], *sources[1:]] if in_place else sources
+        new, outputs = step(old, [source.read(index) for source in current])
         new = [tf.ensure_shape(value, was.shape) for value, was in zip(new, old, strict=True)]
         return done + 1, new, [sink.write(index, y) for sink, y in zip(sinks, outputs, strict=True)]
 

@@ -11,6 +11,8 @@ import tensorflow as tf
 from gradients._tf import Tensor
 from keras_compat import _keras
 
+_ELEMENTS_A_PIECE = 2**20
+
 
 @dataclass(frozen=True)
 class Arrays:
@@ -19,6 +21,7 @@ class Arrays:
     data: Any
     rows: int
     batch_size: int
+    is_resident: bool
 
     @classmethod
     def of(
@@ -28,11 +31,16 @@ class Arrays:
         sample_weight: Any = None,
         batch_size: int | None = None,
         class_weight: Any = None,
+        resident: bool = True,
     ) -> Self:
+        """If not `resident`, NumPy's arrays become tensors piece by piece, and cannot be shuffled."""
         checked = _keras.checked_arrays(x, y, sample_weight, class_weight)
         with tf.device("CPU:0"):
-            data = keras.tree.map_structure(_resident, keras.tree.lists_to_tuples(checked))
-        return cls(data, keras.tree.flatten(data)[0].shape[0], int(batch_size or 32))
+            data = keras.tree.map_structure(
+                lambda a: _resident(a) if resident or not isinstance(a, np.ndarray) else a,
+                keras.tree.lists_to_tuples(checked),
+            )
+        return cls(data, keras.tree.flatten(data)[0].shape[0], int(batch_size or 32), resident)
 
     @property
     def batches(self) -> int:
@@ -45,8 +53,16 @@ class Arrays:
     def batch_spec(self) -> Any:
         return keras.tree.map_structure(
             lambda array: tf.TensorSpec((self.batch_size, *array.shape[1:]), array.dtype),
-            self.data,
+            self.data if self.is_resident else self.piece(0, 0),
         )
+
+    def piece(self, start: int, count: int) -> Any:
+        return keras.tree.map_structure(lambda a: _resident(a[start : start + count]), self.data)
+
+    @property
+    def batches_a_piece(self) -> int:
+        row = sum(math.prod(array.shape[1:]) for array in keras.tree.flatten(self.data))
+        return max(1, _ELEMENTS_A_PIECE // max(1, row * self.batch_size))
 
 
 def are_dense(*structures: Any) -> bool:
@@ -101,6 +117,20 @@ class Cursor:
                 self.order = shuffled(tf.range(arrays.rows, dtype=tf.int64), shuffle_epoch)
 
     @property
+    def row(self) -> int:
+        return min(self.position * self.arrays.batch_size, self.arrays.rows)
+
+    def take_batches(self, most: int) -> tuple[int, tuple[Any, Tensor | None, Tensor]]:
+        """Moves past some full batches. Returns how many, and a loop's data, order and span."""
+        arrays, first, row = self.arrays, self.position, self.row
+        count = min(most, self.full_batches_left)
+        if not arrays.is_resident:
+            count, first = min(count, arrays.batches_a_piece), 0
+        self.position += count
+        data = arrays.data if arrays.is_resident else arrays.piece(row, self.row - row)
+        return count, (data, self.order, tf.constant([first, first + count]))
+
+    @property
     def has_more(self) -> bool:
         return self.batches_left > 0
 
@@ -118,8 +148,9 @@ class Cursor:
     def __next__(self) -> Any:
         if not self.has_more:
             raise StopIteration
-        start = self.position * self.arrays.batch_size
+        start = self.row
         self.position += 1
+        if not self.arrays.is_resident:
+            return self.arrays.piece(start, self.row - start)
         with tf.device("CPU:0"):
-            count = min(self.arrays.batch_size, self.arrays.rows - start)
-            return take_rows(self.arrays.data, self.order, start, count)
+            return take_rows(self.arrays.data, self.order, start, self.row - start)

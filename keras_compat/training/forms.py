@@ -23,10 +23,10 @@ def traced(function: Callable[..., Any], **options: Any) -> Any:
 class GraphForm:
     """`step` is a concrete function. With `collects`, a loop joins all the steps' results."""
 
-    def __init__(self, step: Any, batch_size: int, collects: bool) -> None:
+    def __init__(self, step: Any, batch_spec: Any, collects: bool) -> None:
         self.step = self.once = step
         self.collects = collects
-        self._batch_size = batch_size
+        self._batch_spec = batch_spec
         self.can_loop = all(
             isinstance(output, tf.Tensor)
             and output.shape.is_fully_defined()
@@ -39,11 +39,21 @@ class GraphForm:
         def run(*arguments: Any) -> Any:
             return self.repeat(lambda batch: (self.step(batch), True), *arguments)[0]
 
-        return traced(run, reduce_retracing=True)
+        function = traced(run)
+
+        @functools.cache
+        def for_any_rows(is_shuffled: bool) -> Any:
+            data = tf.nest.map_structure(
+                lambda spec: tf.TensorSpec([None, *spec.shape[1:]], spec.dtype), self._batch_spec
+            )
+            order = tf.TensorSpec([None], tf.int64) if is_shuffled else None
+            return function.get_concrete_function(data, order, tf.TensorSpec([2], tf.int32))
+
+        return lambda data, order, span: for_any_rows(order is not None)(data, order, span)
 
     def repeat(self, step: Step, data: Any, order: Tensor, span: Tensor) -> tuple[Any, Tensor]:
         """`step` gives results like our own step's, and whether its indices were in range."""
-        size, first, end = self._batch_size, span[0], span[1]
+        size, first, end = tf.nest.flatten(self._batch_spec)[0].shape[0], span[0], span[1]
         expected = tf.nest.flatten(self.step.structured_outputs)
 
         def body(index: Tensor, results: list[Any], in_range: Tensor) -> tuple[Any, ...]:

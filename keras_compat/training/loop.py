@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import keras
-import numpy as np
 import tensorflow as tf
 
 from keras_compat import _keras
 from keras_compat._keras import Model
 from keras_compat.training.arrays import Arrays, Cursor
 from keras_compat.training.hooks import Phase, watches_batches
+from keras_compat.training.outputs import Joined
 from keras_compat.training.runner import Runner
 from keras_compat.training.streams import Stream, StreamCursor
 
@@ -102,19 +102,24 @@ def evaluate(
 def predict(
     model: Model, runner: Runner, x: Any, batch_size: int | None, verbose: int | str, callbacks: Any
 ) -> Any:
-    arrays = Arrays.of(x, batch_size=batch_size)
+    arrays = Arrays.of(x, batch_size=batch_size, resident=False)  # each row is read only once
     callbacks = _listed(callbacks, model, verbose, arrays)
     cursor = arrays.start()
     cursor.may_run_ahead = not watches_batches(callbacks, "predict")
     model.stop_predicting = False
     callbacks.on_predict_begin()
-    results: list[Any] = []
-    while cursor.has_more and not (results and model.stop_predicting):
+    joined = None
+    while cursor.has_more and (joined is None or not model.stop_predicting):
+        first_row = cursor.row
         callbacks.on_predict_batch_begin(cursor.position)
-        results.append(runner(cursor))
-        callbacks.on_predict_batch_end(cursor.position - 1, {"outputs": results[-1]})
+        outputs = runner(cursor)
+        if joined is None:
+            joined = keras.tree.map_structure(lambda _: Joined(arrays.rows), outputs)
+        for output, part in zip(*map(keras.tree.flatten, (joined, outputs)), strict=True):
+            output.add(part, cursor.row - first_row)
+        callbacks.on_predict_batch_end(cursor.position - 1, {"outputs": outputs})
     callbacks.on_predict_end()
-    return keras.tree.map_structure(_joined, *results)
+    return keras.tree.map_structure(Joined.result, joined)
 
 
 def _source(
@@ -170,16 +175,3 @@ def _listed(
         model=model,
         **more,
     )
-
-
-def _joined(*parts: Any) -> Any:
-    if parts[0] is None:
-        return None
-    is_regular = all(
-        isinstance(part, tf.Tensor) and part.shape.rank and part.shape[1:] == parts[0].shape[1:]
-        for part in parts
-    )
-    if is_regular and parts[0].dtype.is_floating and parts[0].dtype != tf.bfloat16:
-        # Through the buffers, each part is copied once. `concat` and `numpy` would each copy it.
-        return np.concatenate([np.asarray(memoryview(part)) for part in parts])
-    return _keras.joined_batches(list(parts))

@@ -31,9 +31,8 @@ class Program:
         self.steps_run = 0
         self._step, self._collects = step, collects
         self._spec = keras.tree.map_structure(_spec_of, batch)
-        self._batch_size = keras.tree.flatten(batch)[0].shape[0]
-        self._plain = GraphForm(function.get_concrete_function(batch), self._batch_size, collects)
-        self._survey = survey(self._plain.step, self._batch_size)
+        self._plain = GraphForm(function.get_concrete_function(batch), self._spec, collects)
+        self._survey = survey(self._plain.step, keras.tree.flatten(batch)[0].shape[0])
         self._is_forced = bool(model.jit_compile)
         self._against_any_xla = _against_xla(model)
         self._against_whole_xla = self._survey.against_xla
@@ -72,16 +71,14 @@ class Program:
         self._choose(cursor.planned_steps)
         if not self._form.can_loop:
             return self.run_batch(next(cursor), cursor.planned_steps)
-        count = min(count or self._steps_a_call, cursor.full_batches_left)
-        span = tf.constant([cursor.position, cursor.position + count])
+        count, arguments = cursor.take_batches(count or self._steps_a_call)
         started = time.perf_counter()
-        outputs = self._run("loop", cursor.arrays.data, cursor.order, span)
+        outputs = self._run("loop", *arguments)
         # How the steps are grouped changes no number, so the clock may decide it.
         fitting = count * _SECONDS_A_CALL / max(time.perf_counter() - started, 1e-6)
         self._steps_a_call = max(1, min(int(fitting), 8 * self._steps_a_call))
         self._looped = cursor.may_run_ahead or count > 1
         self.steps_run += count
-        cursor.position += count
         return outputs
 
     def _run(self, way: str, *arguments: Any) -> Any:
@@ -123,7 +120,7 @@ class Program:
     def _with_islands(self) -> GraphForm:
         with islands.allowed():
             step = traced(self._step).get_concrete_function(self._spec)
-        return GraphForm(step, self._batch_size, self._collects)
+        return GraphForm(step, self._spec, self._collects)
 
 
 def _spec_of(leaf: Any) -> Any:

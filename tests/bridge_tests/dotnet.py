@@ -39,7 +39,7 @@ def environment(**variables):
     return {name: str(value) for name, value in merged.items() if value is not None}
 
 
-def run(command, folder, **variables):
+def run(command, folder, time_limit=TIME_LIMIT, **variables):
     return subprocess.run(
         command,
         cwd=folder,
@@ -47,7 +47,7 @@ def run(command, folder, **variables):
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
-        timeout=TIME_LIMIT,
+        timeout=time_limit,
         check=False,
     )
 

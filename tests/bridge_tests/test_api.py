@@ -8,7 +8,9 @@ from tests.bridge_tests import dotnet
 @pytest.fixture(scope="module")
 def process(tmp_path_factory):
     folder = tmp_path_factory.mktemp("api")
-    shared = dotnet.SharedProcess("api", folder, KERAS_HOME=folder / "keras")
+    shared = dotnet.SharedProcess(
+        "api", folder, KERAS_HOME=folder / "keras", FIXTURES=dotnet.ROOT / "tests/fixtures"
+    )
     yield shared
     shared.close()
 

@@ -1,19 +1,16 @@
 """Finding and starting Python from C#, and .NET from Python."""
 
 import os
-import shutil
-import subprocess
 import sys
 import time
 import venv
-import zipfile
 from pathlib import Path
 
 import pytest
-from filelock import FileLock
 
-from bridge import building, probe, sdk
+from bridge import building, sdk
 from tests.bridge_tests import dotnet
+from tests.bridge_tests.pythons import interpreter_in, other_python
 
 PROGRAM = """
 using KerasCompat;
@@ -50,27 +47,6 @@ def start(tmp_path_factory):
     return run
 
 
-def other_python(version, *packages):
-    """A venv of conda-forge's Python, kept in the cache since it takes a minute to make."""
-    folder = sdk.cache() / "test-pythons" / "-".join([version, *packages]).replace("*", "x")
-    folder.parent.mkdir(exist_ok=True)
-    with FileLock(f"{folder}.lock"):
-        if not (folder / "ready").exists():
-            shutil.rmtree(folder, ignore_errors=True)
-            sdk.install_from_conda_forge([f"python {version}.*"], folder / "base")
-            base = folder / "base" / ("python.exe" if os.name == "nt" else "bin/python")
-            subprocess.run([base, "-m", "venv", folder / "env"], check=True)
-            if packages:
-                install = [interpreter_in(folder / "env"), "-m", "pip", "install", "-q", *packages]
-                subprocess.run(install, check=True)
-            (folder / "ready").touch()
-    return interpreter_in(folder / "env")
-
-
-def interpreter_in(environment):
-    return environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-
-
 def empty_environment(folder):
     venv.create(folder, symlinks=os.name != "nt")
     return interpreter_in(folder)
@@ -79,27 +55,6 @@ def empty_environment(folder):
 def test_the_interpreters_path_is_enough(start):
     output = start(sys.executable, KERAS_COMPAT_PYTHON="ignored", PATH="", VIRTUAL_ENV=None)
     assert output.startswith("[[3.]]")
-
-
-def test_the_packed_assembly_runs_on_the_newest_python_with_only_keras_installed(start, tmp_path):
-    pins = [f"{name}=={series}.*" for name, series in probe.SERIES.items()]
-    python = other_python("{}.{}".format(*probe.NEWEST_PYTHON), *pins)
-    package = building.pack(sdk.ensure(), tmp_path, dotnet.ROOT / "README.md")
-    (tmp_path / "Program.cs").write_text(PROGRAM)
-    executable, program = dotnet.command_for(tmp_path / "Program.cs")
-    shutil.copytree(program.parent, tmp_path / "app")
-    packed = zipfile.ZipFile(package).read("lib/net10.0/KerasCompat.dll")
-    (tmp_path / "app/KerasCompat.dll").write_bytes(packed)
-    result = dotnet.run(
-        [executable, tmp_path / "app" / program.name],
-        tmp_path,
-        KERAS_COMPAT_PYTHON=python,
-        KERAS_COMPAT_PACKAGES=None,
-        PYTHONPATH=None,
-    )
-    assert result.returncode == 0, result.stderr
-    assert result.stdout.startswith("[[3.]]"), result.stdout
-    assert str(python.parents[1]) in result.stdout
 
 
 def test_an_unsupported_python_is_refused_with_both_versions(start):
@@ -120,6 +75,21 @@ def test_an_environment_without_keras_gets_the_install_command(start, tmp_path):
     python = empty_environment(tmp_path / "bare é")
     output = start(KERAS_COMPAT_PYTHON=tmp_path / "bare é")
     assert f'"{python}" -m pip install "tensorflow==2.22.*" "keras==3.16.*"' in output
+
+
+@pytest.mark.parametrize(
+    ("package", "says"),
+    [
+        ("keras", "it has keras 9.9.9, not 3.16"),
+        ("tensorflow", "it has tensorflow 9.9.9, not 2.22"),
+        ("keras_compat", f"it has keras-compat 9.9.9, but the assembly needs {building.version()}"),
+    ],
+)
+def test_another_version_of_a_package_is_refused_with_both(start, tmp_path, package, says):
+    record = tmp_path / f"{package}-9.9.9.dist-info"
+    record.mkdir()
+    (record / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {package}\nVersion: 9.9.9\n")
+    assert says in start(PYTHONPATH=tmp_path)
 
 
 def test_a_broken_environment_does_not_kill_the_host(start, tmp_path):

@@ -42,8 +42,12 @@ def current():
     from System.Reflection import BindingFlags as Flags
 
     own = Flags.Public | Flags.NonPublic | Flags.Instance | Flags.Static | Flags.DeclaredOnly
-    lines = {
-        f"python {m.__name__}.{n}" for m in (bridge, gradients, keras_compat) for n in m.__all__
+    modules = (bridge, gradients, keras_compat, keras_compat.data)
+    lines = {f"python {module.__name__}.{name}" for module in modules for name in module.__all__}
+    lines |= {"python keras_compat.layers.OneBlob", "python keras_compat.ops.fused_batch_norm"} & {
+        f"python {module.__name__}.{name}"
+        for module in (keras_compat.layers, keras_compat.ops)
+        for name in module.__all__
     }
     for kind in clr.GetClrType(namespace.NDArray).Assembly.GetExportedTypes():
         assert kind.Namespace == "KerasCompat"

@@ -46,6 +46,14 @@ def divided_by_the_user(strategy):
     return jobs.outcome(model)
 
 
+def synchronized(strategy):
+    """Its all-reduce makes the replicas take turns in the middle of their backward passes."""
+    normalize = lambda: kc.layers.BatchNormalization(synchronized=True)  # noqa: E731
+    model = jobs.classifier(strategy, jobs.hidden, normalize)
+    model.fit(X[:24], Y[:24], 12, shuffle=False, verbose=0)
+    return jobs.outcome(model)
+
+
 def check_moving_statistics(strategy):
     model = jobs.classifier(strategy, lambda: kc.layers.BatchNormalization(momentum=0))
     model.train_on_batch(X, Y)
@@ -61,7 +69,7 @@ if __name__ == "__main__":
     (cpu,) = tf.config.list_physical_devices("CPU")
     tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 3)
     mirrored = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1", "CPU:2"])
-    for job in (jobs.shuffled, own_step_run_eagerly, divided_by_the_user):
+    for job in (jobs.shuffled, own_step_run_eagerly, divided_by_the_user, synchronized):
         print(job.__name__, flush=True)
         jobs.assert_same(job(mirrored), job(None))
     check_moving_statistics(mirrored)

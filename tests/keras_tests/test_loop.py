@@ -240,7 +240,9 @@ def test_one_switch_turns_everything_off():
         np.testing.assert_allclose(*(m.predict(X, verbose=0) for m in (ours, stock)), atol=1e-5)
         assert kc.explain(ours).count("Keras's loop, since acceleration is off") == 2
         step = tf.function(ours.train_step).get_concrete_function((X, Y))
-        assert not {"FusedBatchNormV3", "IdentityN"} & {op.type for op in step.graph.get_operations()}
+        assert not {"FusedBatchNormV3", "IdentityN"} & {
+            op.type for op in step.graph.get_operations()
+        }
     finally:
         kc.set_acceleration(True)
     assert_same_training(ours, stock)
@@ -276,6 +278,14 @@ def test_bad_arguments_get_keras_errors_before_any_step(arguments, says):
     with pytest.raises(ValueError, match=says):
         model.fit(X, verbose=0, **arguments)
     assert model.optimizer.iterations.numpy() == 0
+
+
+def test_predict_takes_a_large_array_in_pieces():
+    x = np.random.default_rng(0).normal(size=(1003, 3000))
+    model = kc.Sequential([keras.Input((3000,)), kc.layers.Rescaling(2)])
+    np.testing.assert_array_equal(
+        model.predict(x, 50, verbose=0), 2 * x.astype("float32"), strict=True
+    )
 
 
 def test_predict_joins_outputs_of_every_kind_as_stock_keras_does():

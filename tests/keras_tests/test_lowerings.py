@@ -155,7 +155,9 @@ def test_compiled_parts_of_a_convolutional_network_match_stock_keras():
     images[:, :4] = 1  # a blank margin, so that windows hold equal values
     x = tf.constant(images, "float32")
     with islands.allowed(), islands.for_weights_alone(), lowerings.noting() as notes:
-        actual = tf.function(lambda x: results(ours, gradients.GradientTape, x, {}), autograph=False)(x)
+        actual = tf.function(
+            lambda x: results(ours, gradients.GradientTape, x, {}), autograph=False
+        )(x)
     expected = results(stock, tf.GradientTape, x, {})
     largest = max(np.abs(e).max() for e in expected[2:])  # some gradients are sums that cancel
     for a, e in zip([*actual, *ours.variables], [*expected, *stock.variables], strict=True):
@@ -170,7 +172,9 @@ def test_compiled_parts_of_a_convolutional_network_match_stock_keras():
 
 @pytest.mark.parametrize("tape_type", [gradients.GradientTape, tf.GradientTape])
 def test_pooling_does_not_bypass_a_tensor_that_another_tape_may_ask_about(tape_type):
-    normalize, pool = (kc.adopt(make(n, {}, IMAGES)) for n in ("BatchNormalization", "MaxPooling2D"))
+    normalize, pool = (
+        kc.adopt(make(n, {}, IMAGES)) for n in ("BatchNormalization", "MaxPooling2D")
+    )
 
     @tf.function(autograph=False)
     def by_the_normalized(x):

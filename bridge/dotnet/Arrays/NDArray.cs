@@ -100,9 +100,25 @@ public sealed partial class NDArray
         return [.. Enumerable.Range(0, Shape[0]).Select(row => this[row].ToArray<T>())];
     }
 
-    /// <summary>The value of an array with one element: <c>array[1, 2].Item&lt;float&gt;()</c>.</summary>
-    public T Item<T>() =>
-        Size == 1 ? AsSpan<T>()[0] : throw new InvalidOperationException($"Expected one element, but the shape is {Shape}.");
+    /// <summary>
+    /// The value of an array with one element: <c>array[1, 2].Item&lt;float&gt;()</c>. An integer can be read as any
+    /// integer type that holds it, and a float32 as a double.
+    /// </summary>
+    public T Item<T>()
+    {
+        if (Size != 1)
+        {
+            throw new InvalidOperationException($"Expected one element, but the shape is {Shape}.");
+        }
+
+        Type stored = Storage.GetType().GetElementType()!;
+        bool converts = (IsInteger(stored) && IsInteger(typeof(T))) || (DType == DType.Float32 && typeof(T) == typeof(double));
+        return converts && stored != typeof(T)
+            ? (T)Convert.ChangeType(Storage.GetValue(Layout.Offset)!, typeof(T), System.Globalization.CultureInfo.InvariantCulture)
+            : AsSpan<T>()[0];
+
+        static bool IsInteger(Type type) => type.IsPrimitive && Type.GetTypeCode(type) is >= TypeCode.SByte and <= TypeCode.UInt64;
+    }
 
     /// <summary>The array's own memory, to read or write. A view with gaps has none: <see cref="Copy"/> it first.</summary>
     public Span<T> AsSpan<T>()

@@ -27,8 +27,15 @@ internal sealed record Interpreter(string Executable, string Library, string Cac
 
         throw new KerasException(
             $"No usable Python was found. Tried:\n{string.Join('\n', tried)}\n"
-            + "Set KERAS_COMPAT_PYTHON, or RuntimeOptions.Python, to the interpreter of an environment that has TensorFlow and Keras.");
+            + (configured is null && Environments.Named(Environments.PythonVariable) is []
+                ? "Call KerasRuntime.Provision() at the start of your program. The first time, it installs TensorFlow and Keras into an environment of their own. Or set "
+                : "Set ")
+            + "KERAS_COMPAT_PYTHON, or RuntimeOptions.Python, to the interpreter of an environment that has TensorFlow and Keras.");
     }
+
+    public static bool Works(string place) => Probe(ExecutableIn(place)).Found is not null;
+
+    public static bool AnyWorks() => Candidates(null).Any(candidate => Works(candidate.Place));
 
     public static Stream? Resource(string name) => typeof(Interpreter).Assembly.GetManifestResourceStream(name);
 
@@ -40,18 +47,9 @@ internal sealed record Interpreter(string Executable, string Library, string Cac
             return [("RuntimeOptions.Python", configured)];
         }
 
-        return Variable("KERAS_COMPAT_PYTHON") is [var named]
+        return Environments.Named(Environments.PythonVariable) is [var named]
             ? [named]
-            : [
-                .. Variable("VIRTUAL_ENV"),
-                .. Variable("CONDA_PREFIX"),
-                .. new[] { Environment.CurrentDirectory, AppContext.BaseDirectory }
-                    .Select(folder => Path.Combine(folder, ".venv")).Where(Directory.Exists).Select(venv => ("a local environment", venv)),
-                ("PATH", "python3"),
-                ("PATH", "python"),
-            ];
-
-        static (string, string)[] Variable(string name) => Environment.GetEnvironmentVariable(name) is { Length: > 0 } value ? [(name, value)] : [];
+            : [.. Environments.Unnamed(), ("PATH", "python3"), ("PATH", "python")];
     }
 
     private static string ExecutableIn(string place) =>
@@ -99,7 +97,7 @@ internal sealed record Interpreter(string Executable, string Library, string Cac
     }
 
     // On a thread of its own: the pool may be full of callers that are waiting for this start-up.
-    private static Task<string> ReadAll(StreamReader reader) =>
+    public static Task<string> ReadAll(StreamReader reader) =>
         Task.Factory.StartNew(reader.ReadToEnd, CancellationToken.None, TaskCreationOptions.LongRunning, TaskScheduler.Default);
 
     private static void Send(Process process, string text)

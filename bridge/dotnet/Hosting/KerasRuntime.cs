@@ -60,6 +60,28 @@ public static class KerasRuntime
         set => Py.Call("kc.set_acceleration", value);
     }
 
+    /// <summary>
+    /// Makes sure that there is an environment with TensorFlow and Keras. If none is found, it makes one in the user's
+    /// cache, which takes minutes and needs the network. Every later program finds that one, with or without this call.
+    /// </summary>
+    /// <param name="python">The Python to make it with, if that is not on the PATH.</param>
+    public static void Provision(string? python = null)
+    {
+        if (started || PythonEngine.IsInitialized)
+        {
+            return;
+        }
+
+        if (Environments.Named(Environments.PythonVariable) is [_])
+        {
+            Interpreter.Find(null); // it is the only one that will be tried, so its fault is the news
+        }
+        else if (!Interpreter.AnyWorks())
+        {
+            Provisioning.Run(python);
+        }
+    }
+
     /// <summary>Starts Python now. With options it must come before any other use. After a failure to find Python it can be tried again.</summary>
     public static void Start(RuntimeOptions? options = null)
     {

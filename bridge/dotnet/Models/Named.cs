@@ -65,7 +65,7 @@ public sealed class History : Named<IReadOnlyList<double>>
     public void Plot(string path, params IReadOnlyList<string> names)
     {
         IEnumerable<string> chosen = names.Count > 0 ? names : Keys.Where(name => name is "loss" or "val_loss");
-        Py.Call("pictures.plot_history", Arguments.Required(path), Epochs, chosen.ToDictionary(name => name, name => this[name]));
+        Py.Call("plots.plot_history", Arguments.Required(path), Epochs, chosen.ToDictionary(name => name, name => this[name]));
     }
 }
 

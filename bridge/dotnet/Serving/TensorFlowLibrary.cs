@@ -76,23 +76,19 @@ internal static unsafe class TensorFlowLibrary
             return [("the library argument", configured)];
         }
 
-        if (Named(Variable) is [var library])
+        if (Environments.Named(Variable) is [var library])
         {
             return [library];
         }
 
         (string, string) beside = ("beside the application", AppContext.BaseDirectory);
-        return Named("KERAS_COMPAT_PYTHON") is [var (origin, python)]
+        return Environments.Named(Environments.PythonVariable) is [var (origin, python)]
             ? [beside, (origin, OnPath(python).FirstOrDefault() ?? python)]
             : [
                 beside,
-                .. Named("VIRTUAL_ENV"),
-                .. Named("CONDA_PREFIX"),
-                .. new[] { Environment.CurrentDirectory, AppContext.BaseDirectory }.Select(folder => ("a local environment", Path.Combine(folder, ".venv"))),
+                .. Environments.Unnamed(),
                 .. OnPath("python3").Concat(OnPath("python")).Take(1).Select(found => ("PATH", found)),
             ];
-
-        static (string, string)[] Named(string name) => Environment.GetEnvironmentVariable(name) is { Length: > 0 } value ? [(name, value)] : [];
     }
 
     private static IEnumerable<string> OnPath(string command) =>

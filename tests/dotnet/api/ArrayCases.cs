@@ -4,6 +4,15 @@ internal static class ArrayCases
         ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16", "float32", "float64", "complex128"];
 
     [Case]
+    public static void AnItemConvertsOnlyWhereNothingIsLost()
+    {
+        Equal(Vector(1, 5, 2).ArgMax().Item<int>(), 1);
+        Equal(Vector(1, 0.5f)[1].Item<double>(), 0.5);
+        Throws<OverflowException>(() => NDArray.Scalar(300L).Item<byte>());
+        Throws<InvalidCastException>(() => NDArray.Scalar(1.5).Item<int>());
+    }
+
+    [Case]
     public static void NullComparesAsInCSharp()
     {
         NDArray? nothing = null, live = Vector(1);

@@ -11,6 +11,28 @@ internal static class ModelCases
     }
 
     [Case]
+    public static void OutputsHaveTheSameNamesAndOrderInAModelItsExportAndAPredictor()
+    {
+        Tensor input = Layers.Input(2, 3);
+        Tensor[] states = Layers.GRU(2, returnSequences: true, returnState: true, name: "memory").ApplyAll(input);
+        using Model model = new(input, [Layers.Dense(1, name: "score").Apply(states[1]), .. states]);
+        string path = Scratch("export");
+        model.Export(path);
+        using Model loaded = Model.Load(path);
+        using Predictor served = Predictor.Load(path);
+        NDArray x = Noise(4, 2, 3);
+        Predictions expected = model.PredictAll(x);
+        foreach (Predictions actual in (Predictions[])[loaded.PredictAll(x), served.PredictAll(x)])
+        {
+            foreach ((int position, string name) in ((string[])["score", "memory", "memory_1"]).Index())
+            {
+                Close(actual[position], expected[name]);
+                Close(actual[name], expected[position]);
+            }
+        }
+    }
+
+    [Case]
     public static void LayerNormalizationGivesTheExactRow()
     {
         NDArray x = NDArray.From(Enumerable.Range(0, 10).Select(i => 10f * i).ToArray(), 5, 2);

@@ -1,0 +1,136 @@
+"""The .nupkg and the wheel, used outside the checkout as the docs say."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+import zipfile
+
+import pytest
+
+from bridge import building, probe, sdk
+from tests.bridge_tests import dotnet
+from tests.bridge_tests.pythons import interpreter_in, other_python
+from tests.test_docs import blocks
+
+ROOT = dotnet.ROOT
+PROGRAM = """
+using KerasCompat;
+
+if (args.Contains("provision"))
+{
+    KerasRuntime.Provision();
+}
+
+NDArray x = NDArray.From([-2f, -1f, 1f, 2f], 4, 1);
+if (args.Contains("serve"))
+{
+    using Predictor served = Predictor.Load("served");
+    Console.WriteLine($"{served.Predict(x)[3].Item<float>():F1} {KerasRuntime.IsStarted}");
+    return;
+}
+
+using Sequential model = new(Layers.Input(1), Layers.Dense(1));
+model.Compile("sgd", "mse");
+model.Fit(x, x, epochs: 300, verbose: 0);
+model.Export("served");
+Console.WriteLine($"{model.Predict(x)[3].Item<float>():F1} {PythonEscape.Evaluate<string>("__import__('bridge').__file__")}");
+Console.WriteLine(PythonEscape.Evaluate<string>("__import__('sys').version"));
+"""
+UNSET = dict.fromkeys(
+    ["KERAS_COMPAT_PYTHON", "KERAS_COMPAT_PACKAGES", "PYTHONPATH", "VIRTUAL_ENV", "CONDA_PREFIX"]
+)
+
+
+def succeed(command, folder, **variables):
+    result = dotnet.run(command, folder, time_limit=900, **{**UNSET, **variables})
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def feed(tmp_path_factory):
+    return building.pack(sdk.ensure(), tmp_path_factory.mktemp("feed"), ROOT / "README.md").parent
+
+
+def test_the_nupkg_has_its_xml_docs_and_a_readme(feed):
+    (package,) = feed.glob("*.nupkg")
+    assert {"lib/net10.0/KerasCompat.xml", "README.md"} <= set(zipfile.ZipFile(package).namelist())
+
+
+def test_a_new_project_provisions_trains_publishes_and_serves(feed, tmp_path):
+    newest = "{}.{}".format(*probe.NEWEST_PYTHON)
+    project, published, tool = tmp_path / "app", tmp_path / "publié ici", sdk.ensure().executable
+    project.mkdir()
+    (tmp_path / "nuget.config").write_text(
+        "<configuration><packageSources><clear/></packageSources></configuration>"
+    )
+    machine = {
+        "PATH": other_python(newest).parent,
+        "KERAS_COMPAT_CACHE": tmp_path / "caché ici",
+        "NUGET_PACKAGES": tmp_path / "nuget",
+        "DOTNET_CLI_HOME": tmp_path,
+        "MSBUILDDISABLENODEREUSE": 1,
+        "UseSharedCompilation": "false",
+        "PIP_NO_COMPILE": 0,  # which is how pip spells "do not compile"
+    }
+    building_machine = {**machine, "PATH": f"{machine['PATH']}{os.pathsep}{os.defpath}"}
+    succeed([tool, "new", "console", "--no-restore"], project, **building_machine)
+    succeed([tool, "add", "package", "KerasCompat", "--source", feed], project, **building_machine)
+    (project / "Program.cs").write_text(PROGRAM)
+    succeed([tool, "publish", "--no-restore", "-o", published], project, **building_machine)
+    program = [tool, published / "app.dll"]
+
+    unconfigured = dotnet.run(program, published, **UNSET, **machine)
+    assert "Call KerasRuntime.Provision()" in unconfigured.stderr
+    without_python = dotnet.run(
+        [*program, "provision"], published, **UNSET, **machine | {"PATH": ""}
+    )
+    assert "Install Python 3.11 to 3.14" in without_python.stderr
+
+    trained, version = succeed([*program, "provision"], published, **machine).splitlines()[:2]
+    assert trained.startswith(f"2.0 {machine['KERAS_COMPAT_CACHE']}") and version.startswith(newest)
+
+    (script,) = blocks(ROOT / "docs/setup.md", "fsharp")
+    (tmp_path / "train.fsx").write_text(script.replace("PATH/TO/dist", str(feed)), "utf-8")
+    assert (
+        float(succeed([tool, "fsi", "train.fsx"], tmp_path, **building_machine).split()[-1]) < 0.01
+    )
+
+    for library in machine["KERAS_COMPAT_CACHE"].glob("**/tensorflow/libtensorflow_*.so.2"):
+        library.rename(published / library.name)
+    shutil.rmtree(machine["KERAS_COMPAT_CACHE"])
+    assert succeed([*program, "serve"], published, **machine | {"PATH": ""}) == "2.0 False\n"
+    shutil.rmtree(published)  # a gigabyte, which pytest would keep
+
+
+def test_the_wheel_runs_csharp_and_its_python_needs_no_dotnet(tmp_path):
+    """Only the dependencies come from the tests' own environment."""
+    source, environment = tmp_path / "source", tmp_path / "env"
+    ignored = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist", "output")
+    shutil.copytree(ROOT, source, ignore=ignored)
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    subprocess.run(
+        [*pip, "wheel", "--no-deps", "--no-build-isolation", "."], cwd=source, check=True
+    )
+    venv.create(environment, symlinks=os.name != "nt")
+    python = interpreter_in(environment)
+    subprocess.run(
+        [*pip, "--python", python, "install", "--no-deps", *source.glob("*.whl")], check=True
+    )
+    shutil.rmtree(source)
+    packages = next(environment.rglob("site-packages"))
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+
+    (tmp_path / "Program.cs").write_text(PROGRAM)
+    output = succeed([python.with_name("keras-compat"), "run", "Program.cs"], tmp_path)
+    assert output.startswith(f"2.0 {packages}")
+    script = (
+        "import sys, keras_compat as kc; print(kc.load_model('served')([[2.0]]).numpy().round(1),"
+        "kc.__file__, {'clr', 'pythonnet', 'bridge'} & set(sys.modules))"
+    )
+    no_dotnet = {"PATH": "", "DOTNET_ROOT": None, "KERAS_COMPAT_CACHE": tmp_path / "empty"}
+    output = succeed([python, "-c", script], tmp_path, **no_dotnet)
+    assert output.startswith(f"[[2.]] {packages}") and output.endswith("set()\n")
