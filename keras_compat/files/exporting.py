@@ -10,7 +10,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_compat import _keras, cluster, lowerings
+from keras_compat import _keras, cluster, lowerings, naming
 from keras_compat._keras import Model
 from keras_compat.files import atomic, containers, onnx_conversion
 from keras_compat.files.saved_model import DEFAULT_SIGNATURE, SavedModel

@@ -6,6 +6,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from gradients._tf import Tensor
@@ -17,8 +18,7 @@ class Cell(NamedTuple):
     """The first state is the hidden one.
 
     Attributes:
-        forward: (fed, recurred, states) → (new states, what the backward step needs). The first
-            of that has the shape of `fed`, whose place in memory it takes.
+        forward: (fed, recurred, states) → (new states, what the backward step needs).
         backward: (that, states, gradients of the new states) → (the gradients of `fed` and, if
             it differs, of `recurred`; those of the states, without the part through `recurred`).
     """
@@ -28,25 +28,26 @@ class Cell(NamedTuple):
 
 
 def _lstm_forward(fed: Tensor, recurred: Tensor, states: Tensors) -> tuple[Tensors, Tensors]:
-    enter, forget, candidate, emit = tf.split(fed + recurred, 4, axis=1)
-    enter, forget, emit = tf.sigmoid(enter), tf.sigmoid(forget), tf.sigmoid(emit)
-    candidate = tf.tanh(candidate)
+    # sigmoid(z) = (1 + tanh(z / 2)) / 2, so one pass makes all four gates.
+    scale = _for_each_gate([0.5, 0.5, 1, 0.5], fed)
+    gates = tf.tanh((fed + recurred) * scale) * scale + (1 - scale)
+    enter, forget, candidate, emit = tf.split(gates, 4, axis=1)
     memory = forget * states[1] + enter * candidate
-    return [emit * tf.tanh(memory), memory], [tf.concat([enter, forget, candidate, emit], 1)]
+    squashed = tf.tanh(memory)
+    return [emit * squashed, memory], [gates, squashed]
 
 
 def _lstm_backward(saved: Tensors, states: Tensors, grads: Tensors) -> tuple[Tensors, Tensors]:
-    enter, forget, candidate, emit = tf.split(saved[0], 4, axis=1)
-    squashed = tf.tanh(forget * states[1] + enter * candidate)  # cheaper than keeping it
-    d_hidden, d_memory = grads
+    (gates, squashed), (d_hidden, d_memory) = saved, grads
+    enter, forget, candidate, emit = tf.split(gates, 4, axis=1)
     d_memory += d_hidden * emit * (1 - squashed * squashed)
-    d_gates = [
-        d_memory * candidate * enter * (1 - enter),
-        d_memory * states[1] * forget * (1 - forget),
-        d_memory * enter * (1 - candidate * candidate),
-        d_hidden * squashed * emit * (1 - emit),
-    ]
-    return [tf.concat(d_gates, 1)], [tf.zeros_like(d_hidden), d_memory * forget]
+    d_gates = [d_memory * candidate, d_memory * states[1], d_memory * enter, d_hidden * squashed]
+    slopes = (gates + _for_each_gate([0, 0, 1, 0], gates)) * (1 - gates)
+    return [tf.concat(d_gates, 1) * slopes], [tf.zeros_like(d_hidden), d_memory * forget]
+
+
+def _for_each_gate(values: list[float], gates: Tensor) -> Tensor:
+    return tf.constant(np.repeat(values, gates.shape[1] // len(values)), gates.dtype)
 
 
 def _gru_forward(fed: Tensor, recurred: Tensor, states: Tensors) -> tuple[Tensors, Tensors]:

@@ -94,7 +94,7 @@ def _forward(
             new = [tf.where(inputs[1], *pair) for pair in zip(new, states, strict=True)]
         return new, [*saved, *states] if keep_all else [new[0]]
 
-    return _scan(step, states, [fed] if mask is None else [fed, mask], in_place=keep_all)
+    return _scan(step, states, [fed] if mask is None else [fed, mask])
 
 
 def _with_own_backward(
@@ -139,7 +139,7 @@ def _backward(
     d_hidden = tf.ensure_shape(d_hidden, history[-1].shape)
     d_last = tuple(tf.ensure_shape(grad, history[-1].shape[1:]) for grad in d_last)
     inputs = [*history, d_hidden, *([] if mask is None else [mask])]
-    d_first, d_projections = _scan(step, d_last, inputs, in_place=True, reverse=True)
+    d_first, d_projections = _scan(step, d_last, inputs, reverse=True)
     d_fed, d_recurred = _as_matrix(d_projections[0]), _as_matrix(d_projections[-1])
     d_kernel = tf.matmul(_as_matrix(history[first_state]), d_recurred, transpose_a=True)
     d_biases = [tf.reduce_sum(grad, 0) for grad in (d_fed, d_recurred)[: len(recurrent) - 1]]
@@ -154,13 +154,9 @@ def _scan(
     step: Callable[[Tensors, Tensors], tuple[Tensors, Tensors]],
     carried: Tensors,
     inputs: Tensors,
-    in_place: bool,
     reverse: bool = False,
 ) -> tuple[Tensors, Tensors]:
-    """Fold `step` over the inputs' first axis. Returns what it carries last, and its outputs.
-
-    With `in_place`, the first output is written over the first input, which spares memory.
-    """
+    """Fold `step` over the inputs' first axis. Returns what it carries last, and its outputs."""
     steps = inputs[0].shape[0] or tf.shape(inputs[0])[0]
     sources = [tf.TensorArray(x.dtype, steps, element_shape=x.shape[1:]).unstack(x) for x in inputs]
     carried = list(carried)
@@ -173,13 +169,9 @@ def _scan(
         for like in probe.structured_outputs[1]
     ]
 
-    if in_place:
-        sinks[0] = sources[0]
-
     def body(done: Tensor, old: Tensors, sinks: list[Any]) -> tuple[Any, ...]:
         index = steps - 1 - done if reverse else done
-        current = [sinks[0], *sources[1:]] if in_place else sources
-        new, outputs = step(old, [source.read(index) for source in current])
+        new, outputs = step(old, [source.read(index) for source in sources])
         new = [tf.ensure_shape(value, was.shape) for value, was in zip(new, old, strict=True)]
         return done + 1, new, [sink.write(index, y) for sink, y in zip(sinks, outputs, strict=True)]
 

@@ -33,7 +33,7 @@ class Arrays:
         class_weight: Any = None,
         resident: bool = True,
     ) -> Self:
-        """If not `resident`, NumPy's arrays become tensors piece by piece, and cannot be shuffled."""
+        """Unless `resident`, arrays become tensors piece by piece, and cannot be shuffled."""
         checked = _keras.checked_arrays(x, y, sample_weight, class_weight)
         with tf.device("CPU:0"):
             data = keras.tree.map_structure(

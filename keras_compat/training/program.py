@@ -16,7 +16,9 @@ from keras_compat.training.forms import GraphForm, Step, XlaForm, traced
 from keras_compat.training.survey import survey
 
 # Python regains control this often, so that Ctrl-C and `stop_training` act promptly.
-_SECONDS_A_CALL = 0.25
+_SECONDS_A_CALL = 0.1
+# A call allocates its scratch memory afresh, so slow steps get longer, to share that cost.
+_FEWEST_STEPS_A_CALL, _MOST_SECONDS_A_CALL = 8, 0.6
 
 # Estimates, never timings: the choice of XLA must come out the same in every run.
 _KERAS_OVERHEAD_SECONDS = 1e-3
@@ -75,7 +77,10 @@ class Program:
         started = time.perf_counter()
         outputs = self._run("loop", *arguments)
         # How the steps are grouped changes no number, so the clock may decide it.
-        fitting = count * _SECONDS_A_CALL / max(time.perf_counter() - started, 1e-6)
+        rate = count / max(time.perf_counter() - started, 1e-6)
+        fitting = max(
+            rate * _SECONDS_A_CALL, min(rate * _MOST_SECONDS_A_CALL, _FEWEST_STEPS_A_CALL)
+        )
         self._steps_a_call = max(1, min(int(fitting), 8 * self._steps_a_call))
         self._looped = cursor.may_run_ahead or count > 1
         self.steps_run += count
