@@ -36,7 +36,8 @@ using Sequential model = new(Layers.Input(1), Layers.Dense(1));
 model.Compile("sgd", "mse");
 model.Fit(x, x, epochs: 300, verbose: 0);
 model.Export("served");
-Console.WriteLine($"{model.Predict(x)[3].Item<float>():F1} {PythonEscape.Evaluate<string>("__import__('bridge').__file__")}");
+string package = PythonEscape.Evaluate<string>("__import__('bridge').__file__");
+Console.WriteLine($"{model.Predict(x)[3].Item<float>():F1} {package}");
 Console.WriteLine(PythonEscape.Evaluate<string>("__import__('sys').version"));
 """
 UNSET = dict.fromkeys(

@@ -5,12 +5,17 @@ import io
 import logging
 import os
 import sys
+import warnings
 from collections.abc import Callable
 
 # It is imported ahead of TensorFlow, which reads its variables once.
 
 # TensorFlow's advice on Python's `with` blocks and tf.functions, which C# code cannot follow.
 _ADVICE_FOR_PYTHON = ("on a persistent tape inside its context", "triggered tf.function retracing")
+# Keras warns of a lost mask even where the layer used it, and has no time axis left to mask.
+_CONSUMES_ITS_MASK = (
+    r"Layer .* \(of type (Bidirectional|GRU|LSTM|(Simple)?RNN)\) was passed an input"
+)
 
 
 class _Sink(io.TextIOBase):
@@ -47,6 +52,13 @@ def prepare(variables: dict[str, str], cpu_only: bool, memory_growth: bool) -> N
 def as_host(write: Callable[[bool, str], None], is_terminal: Callable[[], bool]) -> None:
     sys.stdout = _Sink(lambda text: write(False, text), is_terminal)
     sys.stderr = _Sink(lambda text: write(True, text), lambda: False)
+    _tidy_warnings()
+
+
+def _tidy_warnings() -> None:
+    # A line of Keras's source means nothing to the author of a C# program.
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    warnings.filterwarnings("ignore", _CONSUMES_ITS_MASK)
     logging.getLogger("tensorflow").addFilter(
         lambda record: not any(advice in record.getMessage() for advice in _ADVICE_FOR_PYTHON)
     )
