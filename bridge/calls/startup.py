@@ -1,6 +1,7 @@
 """The start and the end of Python's life inside a .NET process."""
 
 import atexit
+import functools
 import io
 import logging
 import os
@@ -12,10 +13,6 @@ from collections.abc import Callable
 
 # TensorFlow's advice on Python's `with` blocks and tf.functions, which C# code cannot follow.
 _ADVICE_FOR_PYTHON = ("on a persistent tape inside its context", "triggered tf.function retracing")
-# Keras warns of a lost mask even where the layer used it, and has no time axis left to mask.
-_CONSUMES_ITS_MASK = (
-    r"Layer .* \(of type (Bidirectional|GRU|LSTM|(Simple)?RNN)\) was passed an input"
-)
 
 
 class _Sink(io.TextIOBase):
@@ -56,9 +53,12 @@ def as_host(write: Callable[[bool, str], None], is_terminal: Callable[[], bool])
 
 
 def _tidy_warnings() -> None:
-    # A line of Keras's source means nothing to the author of a C# program.
-    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
-    warnings.filterwarnings("ignore", _CONSUMES_ITS_MASK)
+    # A line of Keras's source means nothing to a C# program, and each trace would repeat it.
+    @functools.lru_cache(1024)
+    def say_once(text: str) -> None:
+        print(f"warning: {text}", file=sys.stderr)
+
+    warnings.showwarning = lambda message, *_, **__: say_once(str(message))
     logging.getLogger("tensorflow").addFilter(
         lambda record: not any(advice in record.getMessage() for advice in _ADVICE_FOR_PYTHON)
     )
