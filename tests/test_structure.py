@@ -53,3 +53,19 @@ def test_the_command_line_and_ndarray_start_without_tensorflow():
     script = "import sys, bridge.cli; assert bridge.NDArray([1]).equals(1); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"tensorflow", "keras", "clr"} & set(loaded)
+
+
+def test_what_csharp_must_know_without_python_agrees_with_python():
+    from bridge import probe
+    from keras_compat.files.saved_model import _REACHES_OUTSIDE
+
+    def source(name):
+        return next(ROOT.glob(f"bridge/dotnet/*/{name}.cs")).read_text("utf-8")
+
+    pattern = re.search(
+        r"GeneratedRegex\((.*?)\)\]\n.*?ReachesOutside", source("SavedModelFolder"), re.S
+    )
+    assert "".join(re.findall(r'"(.*?)"', pattern[1])) == f"^({_REACHES_OUTSIDE.pattern})$"
+    assert f'Series = "{probe.SERIES["tensorflow"]}"' in source("TensorFlowLibrary")
+    pythons = "Python {}.{} to {}.{}".format(*probe.OLDEST_PYTHON, *probe.NEWEST_PYTHON)
+    assert pythons in source("Provisioning")

@@ -110,7 +110,7 @@ class Cursor:
         self.planned_steps = planned_steps
         self.position = 0
         self.may_run_ahead = False
-        self.program: Any = None  # looked up once for the pass
+        self.programs: dict[Any, Any] = {}  # by the rules in force, looked up once for the pass
         self.order = None
         if shuffle_epoch is not None:
             with tf.device("CPU:0"):

@@ -132,11 +132,11 @@ def _obstacle_in_call(method: str, model: Model, arguments: dict[str, Any]) -> s
 
     held_out = arguments.get("validation_data")
     if not is_ours(*(arguments.get(name) for name in ("x", "y", "sample_weight"))):
-        return "only that takes this kind of data"
+        return "ours does not take this kind of data"
     if held_out is not None and not is_ours(
         *(held_out if isinstance(held_out, tuple | list) else [held_out])
     ):
-        return "only that takes this kind of validation data"
+        return "ours does not take this kind of validation data"
     if counts := [name for name in _STEP_COUNTS if arguments.get(name) is not None]:
         return f"{counts[0]} is given"
     sizes = [arguments.get(name) for name in ("batch_size", "validation_batch_size")]

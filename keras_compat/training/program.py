@@ -15,6 +15,8 @@ from keras_compat.training.arrays import Cursor
 from keras_compat.training.forms import GraphForm, Step, XlaForm, traced
 from keras_compat.training.survey import survey
 
+Form = GraphForm | XlaForm
+
 # Python regains control this often, so that Ctrl-C and `stop_training` act promptly.
 _SECONDS_A_CALL = 0.1
 # A call allocates its scratch memory afresh, so slow steps get longer, to share that cost.
@@ -38,7 +40,7 @@ class Program:
         self._is_forced = bool(model.jit_compile)
         self._against_any_xla = _against_xla(model)
         self._against_whole_xla = self._survey.against_xla
-        self._form: GraphForm | XlaForm = self._plain
+        self._form: Form = self._plain
         self._steps_a_call = 1
         self._looped = False
 
@@ -63,19 +65,19 @@ class Program:
         return f"no XLA, since {against or too_short}; {calls}"
 
     def run_batch(self, batch: Any, planned_steps: int = 0) -> Any:
-        self._choose(planned_steps)
+        form = self._choose(planned_steps)
         self._looped = False
         self.steps_run += 1
-        return self._run("once", batch)
+        return self._run(form, "once", batch)
 
     def run_batches(self, cursor: Cursor, count: int | None) -> Any:
         """Run `count` full batches or, for None, as many as fit in a moment."""
-        self._choose(cursor.planned_steps)
-        if not self._form.can_loop:
+        form = self._choose(cursor.planned_steps)
+        if not form.can_loop:
             return self.run_batch(next(cursor), cursor.planned_steps)
         count, arguments = cursor.take_batches(count or self._steps_a_call)
         started = time.perf_counter()
-        outputs = self._run("loop", *arguments)
+        outputs = self._run(form, "loop", *arguments)
         # How the steps are grouped changes no number, so the clock may decide it.
         rate = count / max(time.perf_counter() - started, 1e-6)
         fitting = max(
@@ -86,11 +88,11 @@ class Program:
         self.steps_run += count
         return outputs
 
-    def _run(self, way: str, *arguments: Any) -> Any:
-        if not isinstance(self._form, XlaForm):
-            return getattr(self._form, way)(*arguments)
+    def _run(self, form: Form, way: str, *arguments: Any) -> Any:
+        if not isinstance(form, XlaForm):
+            return getattr(form, way)(*arguments)
         try:
-            outputs, in_range = getattr(self._form, way)(*arguments)
+            outputs, in_range = getattr(form, way)(*arguments)
             if in_range:
                 return outputs
         except (tf.errors.OpError, ValueError, TypeError, NotImplementedError) as error:
@@ -106,16 +108,18 @@ class Program:
         compiling = _COMPILE_SECONDS + _COMPILE_SECONDS_AN_OP * self._survey.ops
         return round(2 * compiling / (_KERAS_OVERHEAD_SECONDS + self._survey.seconds))
 
-    def _choose(self, planned_steps: int) -> None:
+    def _choose(self, planned_steps: int) -> Form:
         # Inference goes by this call alone, so that the same call always gives the same bits.
         steps = planned_steps if self._collects else max(planned_steps, self.steps_run)
         gains = not self._collects or self._survey.seconds > _HEAVY_STEP_SECONDS
-        if self._is_forced or self._against_any_xla or steps < self._break_even or not gains:
-            self._form = self._plain
-        elif not self._against_whole_xla:
-            self._form = self._whole
-        elif self._survey.is_spatial and islands.can_compile():
-            self._form = self._with_islands
+        form: Form = self._plain
+        if gains and steps >= self._break_even and not (self._is_forced or self._against_any_xla):
+            if not self._against_whole_xla:
+                form = self._whole
+            elif self._survey.is_spatial and islands.can_compile():
+                form = self._with_islands
+        self._form = form  # only for `describe`: threads that predict may each choose their own
+        return form
 
     @cached_property
     def _whole(self) -> XlaForm:

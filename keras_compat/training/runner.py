@@ -100,13 +100,14 @@ class Runner:
     def _run_some(self, cursor: Cursor, count: int | None) -> Any:
         if not cursor.full_batches_left:
             return self._traced(next(cursor))
-        if cursor.program is None:
+        rules = registry.rules_key()  # a callback may have changed them
+        if rules not in cursor.programs:
             batch = cursor.arrays.batch_spec
             key = _shape_key(batch)
             if key not in self._programs:
                 self._programs[key] = self._program(batch)
-            cursor.program = self._latest = self._programs[key]
-        return cursor.program.run_batches(cursor, count)
+            cursor.programs[rules] = self._latest = self._programs[key]
+        return cursor.programs[rules].run_batches(cursor, count)
 
     def _program(self, batch: Any) -> Program:
         return Program(self._model, self._step, self._traced, batch, self._collects)
