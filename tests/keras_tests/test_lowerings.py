@@ -145,12 +145,14 @@ def blocks(layers):
 
 
 def test_compiled_parts_of_a_convolutional_network_match_stock_keras():
-    models = []
-    for k in (kc, keras):
-        keras.utils.set_random_seed(0)
-        models.append(k.Sequential([k.Input((13, 16, 2)), *blocks(keras.layers)]))
-        models[-1].get_layer("normalized").gamma.assign([1, -1, 0.5, 2, -0.3, 1])
-    ours, stock = models
+    """Stock runs in float64: over this many layers, its own float32 error nears the tolerance."""
+    keras.utils.set_random_seed(0)
+    ours = kc.Sequential([kc.Input((13, 16, 2)), *blocks(keras.layers)])
+    ours.get_layer("normalized").gamma.assign([1, -1, 0.5, 2, -0.3, 1])
+    doubled = [type(it).from_config(it.get_config() | {"dtype": "float64"}) for it in ours.layers]
+    stock = keras.Sequential([keras.Input((13, 16, 2), dtype="float64"), *doubled])
+    stock.set_weights(ours.get_weights())
+    stock.dtype_policy = keras.DTypePolicy("float64")
     images = RANDOM.normal(size=(16, 13, 16, 2))
     images[:, :4] = 1  # a blank margin, so that windows hold equal values
     x = tf.constant(images, "float32")
@@ -158,10 +160,10 @@ def test_compiled_parts_of_a_convolutional_network_match_stock_keras():
         actual = tf.function(
             lambda x: results(ours, gradients.GradientTape, x, {}), autograph=False
         )(x)
-    expected = results(stock, tf.GradientTape, x, {})
+    expected = results(stock, tf.GradientTape, tf.cast(x, "float64"), {})
     largest = max(np.abs(e).max() for e in expected[2:])  # some gradients are sums that cancel
     for a, e in zip([*actual, *ours.variables], [*expected, *stock.variables], strict=True):
-        np.testing.assert_allclose(a.numpy(), e.numpy(), 0, 1e-5 * largest, strict=True)
+        np.testing.assert_allclose(a.numpy(), e.numpy(), 0, 1e-5 * largest)
     np.testing.assert_allclose(actual[0], expected[0], atol=1e-4)
     assert all("together" in notes[name] for name in ("joined", "joined_without_relu"))
     assert "compiled" in notes["normalized"] and "backward pass" in notes["alone"]
