@@ -38,8 +38,8 @@ class Normalized(NamedTuple):
         """Compiles `forward(self)`, whose gradients are `backward(self, grad)`."""
 
         @tf.custom_gradient  # type: ignore[untyped-decorator]
-        def run(*differentiable: Tensor) -> tuple[Tensor, Callable[[Tensor], Any]]:
-            source = Normalized(*differentiable, self.mean, self.inverse_deviation)
+        def run(x: Tensor, scale: Tensor, offset: Tensor) -> tuple[Tensor, Callable[..., Any]]:
+            source = self._replace(x=x, scale=scale, offset=offset)
             y = islands.compiled(forward, source, **given)
             return y, lambda grad: islands.compiled(
                 backward, source, tf.ensure_shape(grad, y.shape), **given
