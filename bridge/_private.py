@@ -23,3 +23,7 @@ element_count = EagerTensor._num_elements
 
 def devices_are_fixed() -> bool:
     return bool(context.context()._initialized)
+
+
+def clear_kernel_cache() -> None:
+    context.context().clear_kernel_cache()

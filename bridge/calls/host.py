@@ -14,6 +14,7 @@ import tensorflow as tf
 
 import gradients
 import keras_compat
+from bridge.calls import kernels
 from bridge.calls.datasets import Plan
 
 get = getattr
@@ -81,6 +82,8 @@ def describe(value: Any) -> tuple[int, list[str], int]:
     """The number of its C# peer or 0, the names of its Keras classes, and about its size."""
     names = [cls.__name__ for cls in type(value).__mro__ if cls.__module__.startswith("keras.")]
     size = 0
+    if isinstance(value, keras.Model):
+        kernels.note_new_model()
     if isinstance(value, keras.Layer):
         size = _MODEL_BYTES if isinstance(value, keras.Model) else _LAYER_BYTES
         size += sum(4 * math.prod(weight.shape) for weight in value.weights)
