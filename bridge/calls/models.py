@@ -13,6 +13,7 @@ import keras_compat as kc
 from bridge.calls import arrays, datasets, structures, tensors
 from bridge.calls.exclusion import exclusive
 from keras_compat._keras import Layer, Model
+from keras_compat.data.rows import require_positive
 from keras_compat.training.hooks import SamplingCallback
 
 _DEFAULT_BATCH_SIZE = 32
@@ -172,9 +173,8 @@ class _Watcher(SamplingCallback):
 
 
 def _with_defaults(options: dict[str, Any], watch: Callable[[], None]) -> dict[str, Any]:
-    for name in _COUNTS:
-        if options.get(name, 1) < 1:  # Keras would take 0 for "not given"
-            raise ValueError(f"{name} must be 1 or more. Received: {options[name]}")
+    # Keras would take 0 for "not given".
+    require_positive(**{name: options[name] for name in _COUNTS if name in options})
     if not 0 <= (share := options.get("validation_split", 0)) < 1:
         raise ValueError(f"validation_split must be from 0 to under 1. Received: {share}")
     # A progress bar redraws itself, which in a file or a log is a line for every redraw.

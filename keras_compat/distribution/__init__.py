@@ -5,9 +5,6 @@ from typing import Any
 import keras
 
 from keras_compat.distribution.methods import MODEL_METHODS as MODEL_METHODS
-from keras_compat.distribution.methods import evaluate as evaluate
-from keras_compat.distribution.methods import fit as fit
-from keras_compat.distribution.methods import predict as predict
 from keras_compat.namespace import mirror
 
 __all__ = mirror(globals(), keras.distribution)

@@ -10,7 +10,7 @@ import tensorflow as tf
 from keras_compat import _keras, cluster
 from keras_compat._keras import Model
 from keras_compat.distribution.steps import SAME_DATA
-from keras_compat.files import checkpoints
+from keras_compat.files import checkpoints, writing
 from keras_compat.training.arrays import shuffled
 
 _WRITERS = (
@@ -41,7 +41,8 @@ def for_this_worker(model: Model, callbacks: Any) -> Any:
 
 
 def _writes(callback: Any) -> bool:
-    takes_part = isinstance(callback, checkpoints.BackupAndRestore) and not callback.is_remote
+    is_ours = isinstance(callback, checkpoints.BackupAndRestore)
+    takes_part = is_ours and writing.is_local(callback.backup_dir)
     return isinstance(callback, _WRITERS) and not takes_part
 
 

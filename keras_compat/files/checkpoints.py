@@ -63,13 +63,13 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):  # type: ignore[misc]
         delete_checkpoint: bool = True,
     ) -> None:
         super().__init__(backup_dir, save_freq, double_checkpoint, delete_checkpoint)
-        self.is_remote = not writing.is_local(backup_dir)
+        self._is_remote = not writing.is_local(backup_dir)
         self._latest = Path(backup_dir, "latest.weights.h5")
         self._previous = Path(backup_dir, "previous.weights.h5")
         self._epoch = self._batches_done = self._batches_unsaved = 0
 
     def on_train_begin(self, logs: Logs = None) -> None:
-        if self.is_remote:
+        if self._is_remote:
             super().on_train_begin(logs)
             return
         if not self.model.built:
@@ -93,7 +93,7 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):  # type: ignore[misc]
         self._epoch = epoch
 
     def on_train_batch_end(self, batch: int, logs: Logs = None) -> None:
-        if self.is_remote:
+        if self._is_remote:
             super().on_train_batch_end(batch, logs)
         elif self.save_freq != "epoch" and batch >= self._batches_done:
             self._batches_unsaved += batch + 1 - self._batches_done
@@ -103,14 +103,14 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):  # type: ignore[misc]
 
     def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
         self._batches_done = 0
-        if self.is_remote:
+        if self._is_remote:
             super().on_epoch_end(epoch, logs)
         elif self.save_freq == "epoch":
             self._back_up(epoch + 1, 0)
 
     def on_train_end(self, logs: Logs = None) -> None:
         _keras.start_fit_at(self.model, None)
-        if self.is_remote:
+        if self._is_remote:
             super().on_train_end(logs)
         elif self.delete_checkpoint and cluster.is_chief(self.model):
             self._previous.unlink(missing_ok=True)

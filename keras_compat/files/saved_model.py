@@ -1,6 +1,7 @@
 """A SavedModel folder as a model that only predicts."""
 
 import dataclasses
+import functools
 import re
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
@@ -73,6 +74,7 @@ class SavedModel(keras.Model):  # type: ignore[misc]
     def __init__(self, loaded: Any) -> None:
         super().__init__(autocast=False, trainable=False)
         self.loaded = loaded  # an attribute, so that an export finds its tables
+        self._output_order = functools.cache(self._find_output_order)  # each call asks
         self.built = True
 
     @property
@@ -144,7 +146,7 @@ class SavedModel(keras.Model):  # type: ignore[misc]
                 return order
         return None
 
-    def _output_order(self, signature: str) -> list[str]:
+    def _find_output_order(self, signature: str) -> list[str]:
         """Our export traces the model twice, to the same nodes: as it is nested, and by name."""
         names = sorted(self.loaded.signatures[signature].structured_outputs)
         in_order = _sources(_keras.whole_model_function(self.loaded))

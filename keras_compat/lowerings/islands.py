@@ -5,7 +5,7 @@ Each costs a compilation, so the training loop allows them only in a run that re
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
@@ -14,6 +14,7 @@ import tensorflow as tf
 from gradients import _tf, traced
 from gradients._tf import Tensor
 from keras_compat._keras import Layer
+from keras_compat.lowerings.lowering import holding
 
 _are_allowed: ContextVar[bool] = ContextVar("islands_allowed", default=False)
 _is_for_weights: ContextVar[bool] = ContextVar("for_weights_alone", default=False)
@@ -21,13 +22,8 @@ _is_for_weights: ContextVar[bool] = ContextVar("for_weights_alone", default=Fals
 are_allowed = _are_allowed.get
 
 
-@contextlib.contextmanager
-def allowed() -> Iterator[None]:
-    token = _are_allowed.set(True)
-    try:
-        yield
-    finally:
-        _are_allowed.reset(token)
+def allowed() -> contextlib.AbstractContextManager[bool]:
+    return holding(_are_allowed, True)
 
 
 def obstacle(layer: Layer, x: Any) -> str | None:
@@ -39,14 +35,9 @@ def obstacle(layer: Layer, x: Any) -> str | None:
     return None if is_single else "it does not compute in float32"
 
 
-@contextlib.contextmanager
-def for_weights_alone() -> Iterator[None]:
+def for_weights_alone() -> contextlib.AbstractContextManager[bool]:
     """Declares that the one tape now recording will be asked only for the weights' gradients."""
-    token = _is_for_weights.set(True)
-    try:
-        yield
-    finally:
-        _is_for_weights.reset(token)
+    return holding(_is_for_weights, True)
 
 
 def may_skip(x: Tensor) -> bool:

@@ -70,21 +70,19 @@ def choosing(forms: Sequence[Lowering], original: Callable[..., Any]) -> Callabl
 
 
 @contextlib.contextmanager
-def noting() -> Iterator[dict[str, str]]:
+def holding(variable: ContextVar[Any], value: Any) -> Iterator[Any]:
+    token = variable.set(value)
+    try:
+        yield value
+    finally:
+        variable.reset(token)
+
+
+def noting() -> contextlib.AbstractContextManager[dict[str, str]]:
     """Collects, by name, the form that each layer with a lowering takes meanwhile."""
-    notes: dict[str, str] = {}
-    token = _notes.set(notes)
-    try:
-        yield notes
-    finally:
-        _notes.reset(token)
+    return holding(_notes, {})
 
 
-@contextlib.contextmanager
-def suspended() -> Iterator[None]:
+def suspended() -> contextlib.AbstractContextManager[bool]:
     """What this thread traces or runs meanwhile takes Keras's forms."""
-    token = _is_suspended.set(True)
-    try:
-        yield
-    finally:
-        _is_suspended.reset(token)
+    return holding(_is_suspended, True)
