@@ -87,7 +87,7 @@ def train(options: argparse.Namespace) -> int:
             seed=options.seed,
         )
     except ModuleNotFoundError as error:
-        raise sdk.ToolError(f'{error}. Run: pip install "keras-compat[examples]"') from None
+        raise sdk.ToolError(f"{error}. Install keras-compat with its dependencies.") from None
     except ValueError as error:
         raise sdk.ToolError(str(error)) from None
     return 0
