@@ -19,6 +19,7 @@ from gradients import _tf
 from keras_compat import _keras
 from keras_compat._keras import Model
 
+SAME_DATA = "Each must be given the same data and arguments, and takes its own part of each batch."
 _FAILED = "A worker failed with"
 
 
@@ -48,6 +49,11 @@ def agrees(model: Model, fact: bytes) -> bool:
 def require_same(model: Model, what: str, value: object, advice: str) -> None:
     if not agrees(model, repr(value).encode()):
         raise Disagreement(f"The workers differ in {what}. This one has {value}. {advice}")
+
+
+def require_same_batch(model: Model, shapes: list[tuple[int, ...]]) -> None:
+    """Workers that ran different steps would wait for each other for ever. No shapes: the end."""
+    require_same(model, "the shapes of a batch", shapes or "no more batches", SAME_DATA)
 
 
 def from_chief(model: Model, arrays: Sequence[Any]) -> list[Any]:

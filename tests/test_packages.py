@@ -113,9 +113,7 @@ def test_the_wheel_runs_csharp_and_its_python_needs_no_dotnet(tmp_path):
     ignored = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist", "output")
     shutil.copytree(ROOT, source, ignore=ignored)
     pip = [sys.executable, "-m", "pip", "--quiet"]
-    subprocess.run(
-        [*pip, "wheel", "--no-deps", "--no-build-isolation", "."], cwd=source, check=True
-    )
+    subprocess.run([*pip, "wheel", "--no-deps", "."], cwd=source, check=True)
     venv.create(environment, symlinks=os.name != "nt")
     python = interpreter_in(environment)
     subprocess.run(

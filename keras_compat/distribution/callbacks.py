@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from keras_compat import _keras, cluster
 from keras_compat._keras import Model
-from keras_compat.distribution.steps import SAME_DATA
+from keras_compat.cluster import SAME_DATA
 from keras_compat.files import checkpoints, writing
 from keras_compat.training.arrays import shuffled
 

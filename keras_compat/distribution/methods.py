@@ -1,4 +1,4 @@
-"""The methods of a model that has a strategy: Keras's loops, over our steps."""
+"""The methods of a model that has a strategy: one process's loop, over distributed steps."""
 
 import contextlib
 import inspect
@@ -12,11 +12,13 @@ from keras_compat import _keras, cluster
 from keras_compat._keras import Model
 from keras_compat.distribution import batches, steps
 from keras_compat.distribution.callbacks import for_this_worker, shuffled_for_this_epoch
+from keras_compat.training import methods as training
 
 
 def fit(model: Model, *args: Any, **kwargs: Any) -> Any:
     _make_train_function(model)
     model.train_function.has_compared_content = False
+    _prepare(model)
     return _loop(model, "fit", args, kwargs)
 
 
@@ -61,7 +63,9 @@ def _compile(model: Model, *args: Any, **kwargs: Any) -> Any:
 def _prepare(model: Model, iterator: Any = None, data_batch: Any = None) -> None:
     """Keras would draw a batch here, which a generator then lacks. The steps build the rest."""
     if iterator is not None:
-        cluster.require_same(model, "the length of the run", iterator.num_batches, steps.SAME_DATA)
+        cluster.require_same(
+            model, "the length of the run", iterator.num_batches, cluster.SAME_DATA
+        )
         _keras.shuffle_with(iterator, lambda rows: shuffled_for_this_epoch(model, rows))
     if model.built and model.optimizer is not None and not model.optimizer.built:
         with _keras.strategy_of(model).scope():
@@ -101,7 +105,8 @@ def _check_scope(model: Model) -> None:
 
 def _loop(model: Model, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     names = list(inspect.signature(getattr(keras.Model, name)).parameters)[1:]
-    method, position = getattr(type(model), name), names.index("callbacks")
+    method = training.loop_methods(model).get(name) or getattr(type(model), name)
+    position = names.index("callbacks")
     if len(args) > position:
         args = (*args[:position], for_this_worker(model, args[position]), *args[position + 1 :])
     else:

@@ -9,9 +9,8 @@ import tensorflow as tf
 
 from keras_compat import _keras, cluster
 from keras_compat._keras import Model
+from keras_compat.cluster import SAME_DATA
 from keras_compat.distribution import batches
-
-SAME_DATA = "Each must be given the same data and arguments, and takes its own part of each batch."
 
 
 class _Function:
@@ -22,14 +21,12 @@ class _Function:
         self.has_compared_content = False
 
     def _checked(self, batch: Any) -> Any:
-        """Workers that traced or ran different steps would wait for each other for ever."""
         if batch is not None:
             batch = keras.tree.map_structure(_as_tensor, batch)
         if not cluster.has_peers(self._model):
             return batch
         leaves = [leaf for leaf in keras.tree.flatten(batch) if leaf is not None]
-        shapes = [tuple(leaf.shape) for leaf in leaves] or "no more batches"
-        cluster.require_same(self._model, "the shapes of a batch", shapes, SAME_DATA)
+        cluster.require_same_batch(self._model, [tuple(leaf.shape) for leaf in leaves])
         if leaves and not self.has_compared_content:
             self.has_compared_content = True
             dense = [

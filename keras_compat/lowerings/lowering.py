@@ -9,7 +9,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from gradients import registry, traces
+from gradients import dispatch, registry, traces
 from keras_compat import switch
 from keras_compat._keras import Layer
 
@@ -42,6 +42,8 @@ class Lowering:
     def ruled_out(self) -> str | None:
         if not switch.is_accelerated():
             return "acceleration is off"
+        if self.kernel is None and dispatch.listener.get() is not None:
+            return "gradients.explain lists the ops that a rule can name"
         traces.depend_on_rules()
         rules = registry.user_rules()
         if self.kernel not in rules and (ruled := self.removes.intersection(rules)):

@@ -8,7 +8,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_compat import _keras
+from keras_compat import _keras, cluster
 from keras_compat._keras import Model
 from keras_compat.training.arrays import Arrays, Cursor
 from keras_compat.training.hooks import Phase, watches_batches
@@ -147,6 +147,7 @@ def _calls(
         yield logs
         if getattr(model, stop):
             return
+    cluster.require_same_batch(model, [])
 
 
 def _final_logs(model: Model, calls: Iterator[Logs]) -> Logs:

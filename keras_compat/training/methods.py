@@ -63,7 +63,7 @@ def make_predict_function(model: Model, force: bool = False) -> Any:
 def _make(model: Model, phase: str, force: bool) -> Any:
     _follow_switch(model)
     maker = f"make_{phase}_function"
-    if _obstacle_in_model(model) or _overrides(model, maker):
+    if _obstacle_in_model(model) or _keras.is_distributed(model) or _overrides(model, maker):
         return getattr(type(model), maker)(model, force)
     if force or getattr(model, f"{phase}_function") is None:
         setattr(model, f"{phase}_function", Runner(model, getattr(model, f"{phase}_step")))
@@ -115,14 +115,16 @@ def _obstacle_in_model(model: Model) -> str | None:
         return "acceleration is off"
     if model.run_eagerly or tf.config.functions_run_eagerly():
         return "the model runs eagerly"
-    if _keras.is_distributed(model) or tf.distribute.has_strategy():
-        return "the model is distributed"
+    if tf.distribute.has_strategy() and not _keras.is_distributed(model):
+        return "it runs in the scope of a strategy that the model was not made under"
     return None
 
 
 def _obstacle_in_call(method: str, model: Model, arguments: dict[str, Any]) -> str | None:
     if method != "predict" and not model.compiled:
         return "the model is not compiled"
+    if method == "predict" and _keras.is_distributed(model):
+        return "the model is distributed"
     takes_streams = method != "predict" and model.steps_per_execution == 1
 
     def is_ours(x: Any = None, *others: Any) -> bool:

@@ -29,6 +29,7 @@ def hand_rules_to_replicas(model: Model) -> bool:
     return changed
 
 
+@tf.autograph.experimental.do_not_convert  # type: ignore[untyped-decorator]
 def step_through_registry(model: Model, data: Any) -> Any:
     """Our step, or the model's own if it has one."""
     traces.depend_on_rules()

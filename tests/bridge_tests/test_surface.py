@@ -150,7 +150,7 @@ def python_result(path, member):
     keras.utils.clear_session(False)
     keras.utils.set_random_seed(1)
     values = {key: eval(render(value, "python"), scope) for key, value in given.items()}
-    root = keras_compat if name == "fused_batch_norm" else keras
+    root = keras_compat if name in ("fused_batch_norm", "OneBlob") else keras
     function = eval(f"root.{member.python}", {"root": root})
     positional = []
     if any(p.type.startswith("*") for p in member.parameters):

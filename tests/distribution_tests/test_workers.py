@@ -77,7 +77,8 @@ def test_when_a_callback_stops_one_worker_both_stop(first):
 def test_workers_with_different_data_are_told_so(first):
     for report in first:
         assert "workers differ in the length of the run" in str(report["more rows"])
-        assert "workers differ in the shapes of a batch" in str(report["longer stream"])
+        for longer in ("longer stream", "longer dataset"):
+            assert "workers differ in the shapes of a batch" in str(report[longer])
         assert any("first batches differ" in text for text in report["other content"])
 
 

@@ -55,6 +55,8 @@ def first_life():
     yield "more rows", error_of(lambda: model.fit(X[:rows], Y[:rows], 8, verbose=0))
     stream = ((X[:8], Y[:8]) for _ in range(2 + INDEX))
     yield "longer stream", error_of(lambda: model.fit(stream, shuffle=False, verbose=0))
+    dataset = tf.data.Dataset.from_tensors((X[:8], Y[:8])).repeat(2 + INDEX).filter(lambda *_: True)
+    yield "longer dataset", error_of(lambda: model.fit(dataset, verbose=0))
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         model.fit(X + INDEX, Y, 8, verbose=0)

@@ -240,9 +240,8 @@ def test_one_switch_turns_everything_off():
         np.testing.assert_allclose(*(m.predict(X, verbose=0) for m in (ours, stock)), atol=1e-5)
         assert kc.explain(ours).count("Keras's loop, since acceleration is off") == 2
         step = tf.function(ours.train_step).get_concrete_function((X, Y))
-        assert not {"FusedBatchNormV3", "IdentityN"} & {
-            op.type for op in step.graph.get_operations()
-        }
+        ops = [op for op in step.graph.get_operations() if op.name.startswith(ours.name)]
+        assert ops and not {"FusedBatchNormV3", "IdentityN"} & {op.type for op in ops}
     finally:
         kc.set_acceleration(True)
     assert_same_training(ours, stock)
