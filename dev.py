@@ -109,6 +109,7 @@ def main() -> None:
             python("-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", TORCH)
         python("-m", "benchmarks", *arguments)
     elif job == "pack":
+        shutil.rmtree(ROOT / "build", ignore_errors=True)  # setuptools would pack what is stale
         python("-m", "pip", "wheel", "--no-deps", "--wheel-dir", "dist", ".")
         python("-m", "bridge.maintenance", "pack")
 

@@ -28,7 +28,7 @@ try
 
     model.Export(Path.Combine(output, "tabular"));
     using Predictor served = Predictor.Load(Path.Combine(output, "tabular"));
-    Console.WriteLine($"the first test row is of class {test.Y[0].Item<int>()}, and the export says {served.Predict(test.X[..1]).ArgMax()}");
+    Console.WriteLine($"the first test row is of class {test.Y[0].Item<float>()}, and the export says {served.Predict(test.X[..1]).ArgMax()}");
     return 0;
 }
 catch (Exception error) when (error is ArgumentException or InvalidOperationException or IOException)

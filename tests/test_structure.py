@@ -1,6 +1,7 @@
 """Imports run one way, and private names of other packages are reached through one module."""
 
 import ast
+import graphlib
 import importlib
 import re
 import subprocess
@@ -33,6 +34,18 @@ def test_imports_run_one_way_and_private_ones_through_the_gateway(package):
             assert name.split(".")[0] not in FORBIDDEN[package], f"{path} imports {name}"
             is_private = re.match(r"keras\.src|tensorflow\.(python|core)", name)
             assert not is_private or path.stem == GATEWAYS[package], f"{path} imports {name}"
+
+
+@pytest.mark.parametrize("package", GATEWAYS)
+def test_no_two_parts_of_a_package_import_each_other(package):
+    """A part is a module or a folder at the top of the package."""
+    uses = {}
+    for path in (ROOT / package).rglob("*.py"):
+        part = Path(path.relative_to(ROOT / package).parts[0]).stem
+        names = {name.split(".")[1] for name in imports(path) if name.startswith(f"{package}.")}
+        uses.setdefault(part, set()).update(names - {part})
+    assert any(uses.values())
+    graphlib.TopologicalSorter(uses).prepare()  # raises CycleError, which names the parts
 
 
 @pytest.mark.parametrize("package", GATEWAYS)

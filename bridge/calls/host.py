@@ -24,6 +24,7 @@ weak_reference = weakref.ref
 collect = gc.collect
 to_list = list
 to_int = int
+address_of = id
 
 # Python objects that are not weights still cost this much, mostly in traced graphs.
 _MODEL_BYTES = 4 << 20

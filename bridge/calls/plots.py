@@ -1,10 +1,9 @@
-"""Line plots of values that a program recorded."""
+"""The plots of `History` and `Curves`."""
 
 from collections.abc import Sequence
 
-from keras_compat.files.atomic import replacing
-
-Curve = tuple[Sequence[float], Sequence[float]]
+from keras_compat.plots import Curve
+from keras_compat.plots import plot_curves as plot_curves
 
 
 def plot_history(path: str, epochs: Sequence[int], history: dict[str, Sequence[float]]) -> None:
@@ -13,26 +12,3 @@ def plot_history(path: str, epochs: Sequence[int], history: dict[str, Sequence[f
         every = max(1, len(epochs) // max(1, len(values)))  # validation may skip epochs
         curves[name] = ([epoch + 1 for epoch in epochs[every - 1 :: every]][: len(values)], values)
     plot_curves(path, "epoch", curves, [list(curves)])
-
-
-def plot_curves(
-    path: str, x_label: str, curves: dict[str, Curve], panels: Sequence[Sequence[str]]
-) -> None:
-    try:
-        from matplotlib.figure import Figure
-        from matplotlib.ticker import MaxNLocator
-    except ImportError:
-        raise ImportError("Plots need matplotlib: pip install matplotlib") from None
-
-    figure = Figure(figsize=(6.4, 1.5 + 2 * len(panels)), layout="constrained")
-    column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
-    for axes, names in zip(column, panels, strict=True):
-        lines = [axes.plot(*curves[name], marker=".", markersize=4)[0] for name in names]
-        # Names are plain text: "$" starts no formula, and a leading "_" hides nothing.
-        for text in axes.legend(lines, names).get_texts():
-            text.set_parse_math(False)
-        axes.grid(alpha=0.3)
-    column[-1].set_xlabel(x_label, parse_math=False)
-    column[-1].xaxis.set_major_locator(MaxNLocator("auto", integer=True))
-    with replacing(path) as scratch:
-        figure.savefig(scratch, format=scratch.suffix[1:] or "png")

@@ -40,7 +40,7 @@ def image_folder(
     _pillow()
 
     def load(row: tf.Tensor, label: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        pixels = tf.numpy_function(lambda n: _decode(paths[n], mode), [row], tf.uint8)
+        pixels = tf.numpy_function(lambda n: decode(paths[n], mode), [row], tf.uint8)
         return tf.image.resize(tf.ensure_shape(pixels, (None, None, len(mode))), size), label
 
     numbered = Indexed(len(paths), lambda rows: (rows, tf.gather(labels, rows)), labels)
@@ -53,7 +53,7 @@ def read_image(
     path_or_bytes: PathLike | bytes, image_size: Size | None = None, *, color_mode: str = "rgb"
 ) -> NDArray[np.float32]:
     """A file or its bytes as (height, width, channels), exactly as `image_folder` gives it."""
-    return _resized(_decode(path_or_bytes, _mode(color_mode)), image_size)
+    return _resized(decode(path_or_bytes, _mode(color_mode)), image_size)
 
 
 def image_from_pixels(
@@ -91,7 +91,7 @@ def image_from_pixels(
     return _resized(_converted(picture, _mode(color_mode)), image_size)
 
 
-def _decode(source: PathLike | bytes, mode: str) -> NDArray[np.uint8]:
+def decode(source: PathLike | bytes, mode: str) -> NDArray[np.uint8]:
     pillow = _pillow()
     is_bytes = isinstance(source, bytes | bytearray | memoryview)
     name = "The data" if is_bytes else str(source)

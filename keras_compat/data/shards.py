@@ -9,7 +9,6 @@ import tensorflow as tf
 from numpy.typing import ArrayLike, NDArray
 
 from keras_compat.data.paths import PathLike, find_files
-from keras_compat.data.rows import epoch_seeds, require_positive, row_batches, without_autograph
 
 
 class NpyShards:
@@ -52,18 +51,6 @@ class NpyShards:
             own = owners == owner
             taken[own] = self._shards[owner][rows[own] - self._starts[owner]]
         return taken.reshape(*wanted.shape, *self.shape[1:])
-
-    def batches(
-        self, batch_size: int, shuffle: bool = False, seed: int | None = None
-    ) -> tf.data.Dataset:
-        """Every row once an epoch, read on demand. The last batch may be short.
-
-        `shuffle` draws a new order of all the rows for each epoch, at 8 bytes of memory a row.
-        """
-        require_positive(batch_size=batch_size)
-        seeds = epoch_seeds(seed) if shuffle else None
-        read = without_autograph(lambda rows: gather(self, rows))
-        return row_batches(len(self), batch_size, seeds).map(read)
 
 
 def gather(array: Any, rows: tf.Tensor) -> tf.Tensor:

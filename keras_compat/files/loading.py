@@ -14,7 +14,6 @@ import keras
 
 from keras_compat import _keras
 from keras_compat._keras import Model
-from keras_compat.adoption import adopt
 from keras_compat.files import (
     compiling,
     configs,
@@ -35,29 +34,14 @@ from keras_compat.files.keras2 import architecture
 from keras_compat.files.keras2 import weights as keras2_weights
 
 
-def load_model(
+def open_model(
     filepath: str | os.PathLike[str] | io.IOBase,
-    custom_objects: dict[str, Any] | None = None,
-    compile: bool = True,
-    safe_mode: bool = True,
-    *,
-    weights: str | os.PathLike[str] | None = None,
-    max_bytes: int = containers.MAX_BYTES,
+    custom_objects: dict[str, Any] | None,
+    compile: bool,
+    safe_mode: bool,
+    weights: str | os.PathLike[str] | None,
+    max_bytes: int,
 ) -> Model:
-    """Open a `.keras` or `.h5` file, a JSON architecture or a SavedModel folder, adopted.
-
-    Args:
-        filepath: A path or a binary file object. The content tells the format.
-        custom_objects: Classes and functions, by the names that they were saved under.
-        compile: Whether to restore the loss, the metrics and the optimizer.
-        safe_mode: Whether to refuse a file that holds code or names something outside itself.
-        weights: The weights file that goes with a JSON architecture.
-        max_bytes: The most that the content may take once unpacked: 8 GiB.
-
-    Raises:
-        FileNotFoundError: There is nothing at the path.
-        ValueError: The file is damaged, foreign, unsafe or too large, or lacks a custom object.
-    """
     if not isinstance(filepath, str | os.PathLike | io.IOBase):
         raise TypeError(f"Expected a path or a binary file object. Received: {filepath!r}")
     if not isinstance(filepath, io.IOBase) and (
@@ -65,7 +49,7 @@ def load_model(
     ):
         if weights is not None:
             raise ValueError(f"An architecture must be a local file. Received: {filepath}")
-        return adopt(keras.saving.load_model(filepath, custom_objects, compile, safe_mode))
+        return keras.saving.load_model(filepath, custom_objects, compile, safe_mode)
 
     is_stream = isinstance(filepath, io.IOBase)
     request = _Request(
@@ -84,7 +68,7 @@ def load_model(
         if weights_path is not None:
             with errors.reading(weights_path):
                 weight_files.read(model, weights_path, max_bytes, layout)
-    return adopt(model)
+    return model
 
 
 def build_from_json(text: str, custom_objects: dict[str, Any] | None) -> Model:

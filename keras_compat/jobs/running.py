@@ -8,9 +8,9 @@ from pathlib import Path
 
 import keras
 import numpy as np
-from matplotlib.figure import Figure
 from PIL import Image
 
+from keras_compat import plots
 from keras_compat._keras import Model
 from keras_compat.files import atomic, writing
 from keras_compat.jobs import config as configs
@@ -67,7 +67,7 @@ def train(
 
     # A copy that is not compiled, since the loss would be a custom object to whoever loads it.
     writing.save_model(keras.Model(model.input, model.output, name="job"), output / "model.keras")
-    _plot(np.array(curve), name, output / "loss.png")
+    _plot(curve, name, output / "loss.png")
     total = sum(_error(model, x, y) * len(x) for x, y in _in_order(held_out))
     print(f"evaluation {name}: {total / len(held_out):.6g}")
     if isinstance(held_out, Photograph):
@@ -130,11 +130,11 @@ def _draw(model: Model, photograph: Photograph, path: Path) -> float:
     return 10 * math.log10(pixels.size / squared_error) if squared_error else math.inf
 
 
-def _plot(curve: Array, name: str, path: Path) -> None:
-    figure = Figure(layout="constrained")
-    scale = "log" if (curve > 0).all() else "linear"
-    axes = figure.add_subplot(xlabel="step", ylabel=name, yscale=scale)
-    axes.plot(curve[:, 0], curve[:, 1:], marker=".", label=["training", "evaluation"])
-    axes.legend()
-    with atomic.replacing(path) as scratch:
-        figure.savefig(scratch)
+def _plot(curve: list[tuple[int, float, float]], name: str, path: Path) -> None:
+    steps, seen, unseen = zip(*curve, strict=True)
+    curves: dict[str, plots.Curve] = {
+        f"training {name}": (steps, seen),
+        f"evaluation {name}": (steps, unseen),
+    }
+    scale = "log" if min(*seen, *unseen) > 0 else "linear"
+    plots.plot_curves(path, "step", curves, [list(curves)], scale)

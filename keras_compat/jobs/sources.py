@@ -7,13 +7,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
 
+from keras_compat.data import images
 from keras_compat.data.shards import NpyShards
 
 Array: TypeAlias = NDArray[Any]
-
-MAX_PIXELS = 64_000_000
 
 
 class Rows:
@@ -62,11 +60,9 @@ class Photograph:
             path = Path(str(importlib.resources.files("sklearn.datasets.images") / "flower.jpg"))
         self.name = str(path)
         try:
-            self._pixels = _decode(path)
-        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-            raise ValueError(
-                f"Cannot read {path} as a photograph: {error}. For shards, give their folder."
-            ) from None
+            self._pixels = images.decode(path, "RGB")
+        except ValueError as error:
+            raise ValueError(f"{str(error).rstrip('.')}. For shards, give their folder.") from None
         self.height, self.width = self._pixels.shape[:2]
 
     def __len__(self) -> int:
@@ -75,7 +71,7 @@ class Photograph:
     def take(self, indices: Array) -> tuple[Array, Array]:
         y, x = np.divmod(indices, self.width)
         centres = np.stack([(x + 0.5) / self.width, (y + 0.5) / self.height], axis=-1)
-        colours = self._pixels[y, x] / np.iinfo(self._pixels.dtype).max
+        colours = self._pixels[y, x] / 255
         return centres.astype("float32"), colours.astype("float32")
 
 
@@ -98,16 +94,3 @@ def open_splits(path: Path | None, n_outputs: int | None) -> tuple[Source, Sourc
             f"{held_out.n_inputs}."
         )
     return train, held_out
-
-
-def _decode(path: Path) -> Array:
-    with Image.open(path) as file:
-        if file.width * file.height > MAX_PIXELS:
-            raise ValueError(f"it has more than {MAX_PIXELS:,} pixels")
-        image = ImageOps.exif_transpose(file)
-        # Pillow's conversion to RGB would clip the deeper modes.
-        if image.mode.startswith("I;16"):
-            return np.asarray(image)[..., None].repeat(3, axis=-1)
-        if image.mode in ("I", "F"):
-            raise ValueError("its 32-bit values have no known range")
-        return np.asarray(image.convert("RGB"))

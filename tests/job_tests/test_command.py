@@ -130,4 +130,4 @@ def test_a_run_that_diverges_saves_nothing(train, shards, tmp_path):
 def test_what_is_no_photograph_is_named(train):
     code, text = train(JOBS / "reference.json", JOBS / "reference.json")
     assert code == 1
-    assert "reference.json as a photograph" in text
+    assert "reference.json is not an image" in text

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from keras_compat.data.shards import NpyShards
+from keras_compat.data import NpyShards, from_arrays
 
 WHOLE = np.arange(60, dtype="float32").reshape(20, 3)
 
@@ -32,14 +32,14 @@ def test_shards_read_as_one_array(folder):
 
 
 def test_batches_keep_the_order_and_know_their_number(folder):
-    batches = NpyShards(folder).batches(8)
+    batches = from_arrays(NpyShards(folder)).batch(8)
     assert len(batches) == 3
     assert batches.element_spec.shape.as_list() == [None, 3]
     np.testing.assert_array_equal(epoch(batches), WHOLE)
 
 
 def test_each_epoch_has_every_row_in_a_new_order_that_the_seed_fixes(folder):
-    batches, again = (NpyShards(folder).batches(8, shuffle=True, seed=0) for _ in range(2))
+    batches, again = (from_arrays(NpyShards(folder)).shuffle(seed=0).batch(8) for _ in range(2))
     assert len(batches) == 3
     first, second = epoch(batches), epoch(batches)
     assert not np.array_equal(first, second)

@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using Python.Runtime;
 
 namespace KerasCompat;
@@ -10,6 +11,7 @@ public abstract class Handle : IDisposable
 {
     private Slot? slot;
     private volatile bool disposed;
+    private long address;
 
     private protected Handle()
     {
@@ -27,6 +29,8 @@ public abstract class Handle : IDisposable
 
     private protected bool IsAttached => slot is not null;
 
+    private protected int IdentityHash => address == 0 ? RuntimeHelpers.GetHashCode(this) : address.GetHashCode();
+
     /// <summary>Frees the reference. Doing so again does nothing; any other use then throws.</summary>
     public void Dispose()
     {
@@ -41,6 +45,10 @@ public abstract class Handle : IDisposable
         if (GetType() == typeof(Tensor))
         {
             Ambient.Current?.Scope?.Add(this);
+        }
+        else if (this is Layer or Variable && Peer is null)
+        {
+            address = Results.Consume<long>(Py.Apply("host.address_of", value));
         }
     }
 
@@ -83,6 +91,10 @@ public abstract class Handle : IDisposable
         return true;
     }
 
+    /// <summary>A disposed handle's address may have gone to another object.</summary>
+    private protected bool SharesObjectWith(object? other) =>
+        ReferenceEquals(this, other) || (other is Handle { disposed: false } handle && !disposed && address != 0 && address == handle.address);
+
     /// <summary>Runs, with the GIL, each time the handle is passed to Python.</summary>
     private protected virtual void Prepare()
     {
@@ -94,7 +106,8 @@ public abstract class Handle : IDisposable
     /// <summary>Makes the Python object, for a constructor or on first use.</summary>
     private protected void Adopt(Made recipe) => Py.Locked(() =>
     {
-        using PyObject value = Arguments.Convert(recipe);
+        using Ambient.Entered entered = Ambient.Enter(Ambient.Current?.WithoutTapes());
+        using PyObject value = Py.Apply("host.call_within", [entered.Contexts, Py.Function(recipe.Function), .. recipe.Inputs]);
         if (slot is null)
         {
             using PyObject described = Py.Apply("host.describe", value);

@@ -100,6 +100,12 @@ public class Layer : Handle
     /// </summary>
     public virtual JsonObject GetConfig() => Py.Call<JsonObject>("peers.base_config", this);
 
+    /// <summary>Whether the other is a handle to the same layer.</summary>
+    public override bool Equals(object? obj) => SharesObjectWith(obj);
+
+    /// <inheritdoc/>
+    public override int GetHashCode() => IdentityHash;
+
     /// <summary>Makes the weights, once the input's shape is known.</summary>
     protected virtual void Build(Shape inputShape)
     {

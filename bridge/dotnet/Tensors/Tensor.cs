@@ -123,4 +123,10 @@ public sealed class Variable : Tensor
 
     /// <summary>Subtracts from its values.</summary>
     public void AssignSub(Tensor value) => Invoke<Nothing>("assign_sub", ("value", Arguments.Required(value)));
+
+    /// <summary>Whether the other is a handle to the same variable.</summary>
+    public override bool Equals(object? obj) => SharesObjectWith(obj);
+
+    /// <inheritdoc/>
+    public override int GetHashCode() => IdentityHash;
 }

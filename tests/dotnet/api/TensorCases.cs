@@ -131,7 +131,29 @@ internal static class TensorCases
         using (Devices.Use("cpu"))
         {
             await Task.Yield();
-            That(PythonEscape.Evaluate<string>("__import__('sys').modules['tensorflow.python.eager.context'].context().device_name").EndsWith("CPU:0", StringComparison.Ordinal));
+            That(IsPlaced());
+            bool inConstructor = false;
+            Initializer spy = Initializer.From(shape => Ops.Zeros(shape) + ((inConstructor = IsPlaced()) ? 1 : 0), "spy");
+            using var model = new Sequential(Layers.Input(2), Layers.Dense(1, kernelInitializer: spy));
+            That(inConstructor);
         }
+
+        That(!IsPlaced());
+
+        static bool IsPlaced() => PythonEscape.Evaluate<string>("__import__('sys').modules['tensorflow.python.eager.context'].context().device_name")
+            .EndsWith("CPU:0", StringComparison.Ordinal);
+    }
+
+    [Case]
+    public static void HandlesToOneLayerOrVariableAreEqual()
+    {
+        Layer first = Layers.Dense(2), second = Layers.Dense(2);
+        using var model = new Sequential(Layers.Input(2), first, second);
+        That(model.GetLayers().ToList().IndexOf(second) == 1 && !first.Equals(second));
+        That(model.Weights.Except(first.Weights).SequenceEqual(second.Weights));
+        Layer again = model.GetLayer(0);
+        int hash = again.GetHashCode();
+        again.Dispose();
+        That(!again.Equals(first) && again.GetHashCode() == hash);
     }
 }
