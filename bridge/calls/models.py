@@ -14,6 +14,7 @@ from bridge.calls import arrays, datasets, structures, tensors
 from bridge.calls.exclusion import exclusive
 from keras_compat._keras import Layer, Model
 from keras_compat.data.rows import require_positive
+from keras_compat.training import methods as training
 from keras_compat.training.hooks import SamplingCallback
 
 _DEFAULT_BATCH_SIZE = 32
@@ -135,9 +136,10 @@ def predict(
             )
             outputs = model.predict(batches, **_with_defaults({"verbose": 0, **options}, watch))
         return structures.named_outputs(model, outputs)
-    x = arrays.large_to_tensors(structures.as_inputs(model, x))
-    rows = _row_count(x)
-    is_one_batch = max(rows, 1) <= options.get("batch_size", _DEFAULT_BATCH_SIZE)
+    x = structures.as_inputs(model, x)
+    is_one_batch = max(_row_count(x), 1) <= options.get("batch_size", _DEFAULT_BATCH_SIZE)
+    if is_one_batch or not training.predicts_piece_by_piece(model, x, options.get("steps")):
+        x = arrays.large_to_tensors(x)
     with _while_building(model):
         if is_one_batch and not any(map(options.get, ("verbose", "steps", "callbacks"))):
             outputs = model.predict_on_batch(x)  # `predict` spends most of its time setting up

@@ -64,6 +64,11 @@ class Arrays:
         row = sum(math.prod(array.shape[1:]) for array in keras.tree.flatten(self.data))
         return max(1, _ELEMENTS_A_PIECE // max(1, row * self.batch_size))
 
+    @property
+    def comes_in_single_batches(self) -> bool:
+        """A loop over one batch would only copy it, and its result."""
+        return not self.is_resident and self.batches_a_piece == 1
+
 
 def are_dense(*structures: Any) -> bool:
     """Whether these are ordinary arrays with rows. Keras's loop takes, or refuses, the rest."""

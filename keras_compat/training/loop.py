@@ -117,7 +117,8 @@ def predict(
             joined = keras.tree.map_structure(lambda _: Joined(arrays.rows), outputs)
         for output, part in zip(*map(keras.tree.flatten, (joined, outputs)), strict=True):
             output.add(part, cursor.row - first_row)
-        callbacks.on_predict_batch_end(cursor.position - 1, {"outputs": outputs})
+        logs = {} if cursor.may_run_ahead else {"outputs": outputs}  # Keras copies what is logged
+        callbacks.on_predict_batch_end(cursor.position - 1, logs)
     callbacks.on_predict_end()
     return keras.tree.map_structure(Joined.result, joined)
 

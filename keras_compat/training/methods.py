@@ -110,6 +110,12 @@ def _run(method: str, model: Model, args: tuple[Any, ...], kwargs: dict[str, Any
     return _keras.filter_traceback(_OURS[method])(model, **arguments)
 
 
+def predicts_piece_by_piece(model: Model, x: Any, steps: int | None) -> bool:
+    """Whether `predict` would run in our loop, which never holds a copy of all of `x`."""
+    arguments = {"x": x, "steps": steps}
+    return not (_obstacle_in_model(model) or _obstacle_in_call("predict", model, arguments))
+
+
 def _obstacle_in_model(model: Model) -> str | None:
     if not switch.is_accelerated():
         return "acceleration is off"

@@ -73,7 +73,7 @@ class Program:
     def run_batches(self, cursor: Cursor, count: int | None) -> Any:
         """Run `count` full batches or, for None, as many as fit in a moment."""
         form = self._choose(cursor.planned_steps)
-        if not form.can_loop:
+        if not form.can_loop or cursor.arrays.comes_in_single_batches:
             return self.run_batch(next(cursor), cursor.planned_steps)
         count, arguments = cursor.take_batches(count or self._steps_a_call)
         started = time.perf_counter()

@@ -226,6 +226,12 @@ def test_an_index_out_of_range_is_refused_under_xla_as_in_stock_keras(bad):
         np.testing.assert_allclose(a, e, atol=1e-6)
 
 
+def test_predict_over_batches_of_a_million_values_matches_stock_keras():
+    x = np.random.default_rng(0).random((5, 2**19), "float32")
+    ours, stock = (k.Sequential([k.layers.LayerNormalization()]) for k in (kc, keras))
+    np.testing.assert_allclose(*(m.predict(x, 2, verbose=0) for m in (ours, stock)), atol=1e-5)
+
+
 def test_one_switch_turns_everything_off():
     def layers(made):
         return [keras.Input((5, 4)), made.LSTM(3), made.BatchNormalization()]
