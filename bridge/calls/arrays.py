@@ -9,10 +9,10 @@ import numpy as np
 import tensorflow as tf
 
 from bridge.ndarray import Array
+from keras_compat.copying import LARGE_BYTES, to_tensor
 
 make_complex = complex
 
-_LARGE_BYTES = 1 << 20
 _WIDENED = {"bfloat16": "float32", "complex64": "complex128"}
 
 
@@ -51,27 +51,9 @@ def borrow(
     return np.asarray(_Loan(interface, release))
 
 
-def to_tensor(array: Any) -> Any:
-    """A tensor with its own memory. TensorFlow's conversion would hold two copies at once.
-
-    Importing the memory through DLPack would need none, but aborts unless it is aligned to 64
-    bytes, as .NET's arrays are not, and would have TensorFlow's threads wait for the GIL.
-    """
-    if not isinstance(array, np.ndarray):
-        return array
-    if array.nbytes < _LARGE_BYTES:
-        return tf.convert_to_tensor(array.copy())
-    with tf.device("CPU:0"):
-        tensor = tf.fill(array.shape, np.zeros((), array.dtype))
-    address = np.asarray(memoryview(tensor)).ctypes.data
-    memory: Any = (ctypes.c_char * array.nbytes).from_address(address)
-    np.frombuffer(memory, array.dtype).reshape(array.shape)[...] = array
-    return tensor
-
-
 def large_to_tensors(values: Any) -> Any:
     def convert(value: Any) -> Any:
-        return to_tensor(value) if getattr(value, "nbytes", 0) >= _LARGE_BYTES else value
+        return to_tensor(value) if getattr(value, "nbytes", 0) >= LARGE_BYTES else value
 
     return keras.tree.map_structure(convert, values)
 

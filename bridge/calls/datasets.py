@@ -11,11 +11,11 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from bridge.calls import arrays, resolve
+from bridge.calls import resolve
 from bridge.calls.errors import StateError
 from bridge.calls.exclusion import exclusive
 from bridge.calls.feeds import Feed, Watch
-from keras_compat import data
+from keras_compat import copying, data
 from keras_compat.data import Dataset
 from keras_compat.data.batches import as_tuples
 from keras_compat.data.rows import require_positive, require_share, without_autograph
@@ -68,7 +68,7 @@ def from_arrays(reader: str, /, *args: Any, **options: Any) -> Plan:
     if _bytes_since_collection > _COLLECT_AFTER_BYTES:
         _bytes_since_collection = 0
         gc.collect()  # a disposed dataset's graphs refer to themselves, and hold its arrays
-    args, options = keras.tree.map_structure(arrays.to_tensor, (args, options))
+    args, options = keras.tree.map_structure(copying.to_tensor, (args, options))
     plan = read(reader, *args, **options)
     held = [value for value in keras.tree.flatten((args, options)) if tf.is_tensor(value)]
     plan.held_bytes += sum(value.shape.num_elements() * value.dtype.size for value in held)

@@ -8,10 +8,9 @@ import keras
 import tensorflow as tf
 
 from bridge._private import EagerTensor, element_count
-from bridge.calls import arrays
 from gradients import _tf
 from gradients._tf import Tensor
-from keras_compat import _keras
+from keras_compat import _keras, copying
 
 mask_of = _keras.get_keras_mask
 
@@ -42,9 +41,9 @@ def unwrap_variables(values: list[Any]) -> list[Any]:
 
 def from_array(array: Any) -> Tensor:
     if tf.executing_eagerly():
-        return arrays.to_tensor(array)
+        return copying.to_tensor(array)
     with tf.init_scope():  # a constant of the graph being traced would be useless after it
-        return arrays.to_tensor(array)
+        return copying.to_tensor(array)
 
 
 def shape_of(value: Any) -> list[int | None]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from keras_compat.copying import to_tensor
 from keras_compat.data.batches import Pulled, as_tuples
 from keras_compat.data.dataset import Dataset
 from keras_compat.data.rows import require_positive
@@ -86,7 +87,7 @@ def from_batches(
 def _readable(array: Any) -> Any:
     if isinstance(array, NpyShards | np.memmap) or tf.is_tensor(array):
         return array
-    return tf.convert_to_tensor(np.array(array))
+    return to_tensor(np.asarray(array))
 
 
 def _common_length(arrays: list[Any]) -> int:

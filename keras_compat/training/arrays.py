@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from gradients._tf import Tensor
-from keras_compat import _keras
+from keras_compat import _keras, copying
 
 _ELEMENTS_A_PIECE = 2**20
 
@@ -85,7 +85,7 @@ def _is_dense(value: Any) -> bool:
 
 
 def _resident(value: Any) -> Tensor:
-    return tf.convert_to_tensor(_keras.as_keras_would_feed(value))
+    return tf.convert_to_tensor(copying.to_tensor(_keras.as_keras_would_feed(value)))
 
 
 def shuffled(rows: Tensor, epoch: Any) -> Tensor:
