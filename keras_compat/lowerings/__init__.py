@@ -12,6 +12,7 @@ from keras_compat.lowerings import (
     batch_normalization,
     convolution,
     dropout,
+    group_normalization,
     normalization,
     pooling,
     recurrent,
@@ -23,7 +24,7 @@ from keras_compat.lowerings.lowering import suspended as suspended
 # The first form that applies to a call is taken. Those of one class replace the same method.
 LOWERINGS: dict[type, tuple[Lowering, ...]] = {
     layers.BatchNormalization: (batch_normalization.COMPILED, batch_normalization.FUSED),
-    layers.GroupNormalization: (normalization.GROUP,),
+    layers.GroupNormalization: (group_normalization.BY_CHANNEL,),
     layers.LayerNormalization: (normalization.LAYER,),
     layers.LSTM: (recurrent.LSTM,),
     layers.GRU: (recurrent.GRU,),

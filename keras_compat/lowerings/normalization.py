@@ -1,4 +1,4 @@
-"""Group and layer normalization, as FusedBatchNormV3 on a reshaped input."""
+"""LayerNormalization as FusedBatchNormV3 on a reshaped input, and what the others share."""
 
 import math
 import warnings
@@ -35,7 +35,7 @@ def _layer_normalization(layer: Layer, inputs: Tensor) -> Tensor:
     y = _scale_and_shift(layer, y)
     if moved:
         y = tf.transpose(y, [order.index(axis) for axis in range(rank)])
-    return _rounded(layer, y, x)
+    return rounded(layer, y, x)
 
 
 def _layer_obstacle(layer: Layer, inputs: Tensor) -> str | None:
@@ -47,22 +47,6 @@ def _layer_obstacle(layer: Layer, inputs: Tensor) -> str | None:
     if size >= _LARGE_INPUT and not _tf.uses_onednn() and KERNEL not in registry.user_rules():
         return "without oneDNN the fused op is slower on an input this large"
     return None
-
-
-def _group_normalization(layer: Layer, inputs: Tensor) -> Tensor:
-    x = keras.ops.convert_to_tensor(inputs)
-    sizes = sizes_of(x)
-    batch, positions, width = sizes[0], math.prod(sizes[1:-1]), sizes[-1] // layer.groups
-    y = tf.reshape(tf.cast(x, tf.float32), [batch, positions, layer.groups, width])
-    # The op's own layout, with a channel for each example's group.
-    y = tf.reshape(tf.transpose(y, [1, 3, 0, 2]), [positions, width, 1, batch * layer.groups])
-    y = _standardize(y, batch * layer.groups, layer.epsilon, "NHWC")
-    y = tf.transpose(tf.reshape(y, [positions, width, batch, layer.groups]), [2, 0, 3, 1])
-    return _rounded(layer, _scale_and_shift(layer, shaped_like(x, y)), x)
-
-
-def _group_obstacle(layer: Layer, inputs: Tensor) -> str | None:
-    return "axis is not -1" if layer.axis != -1 else against_kernel(layer, inputs)
 
 
 def against_kernel(layer: Layer, inputs: Tensor) -> str | None:
@@ -84,8 +68,8 @@ def against_kernel(layer: Layer, inputs: Tensor) -> str | None:
     return "the fused op refuses float64" if is_double else "XLA fuses it more precisely"
 
 
-def _standardize(x: Tensor, channels: Any, epsilon: float, layout: str = "NCHW") -> Tensor:
-    return fused(x, tf.fill([channels], 1.0), tf.fill([channels], 0.0), epsilon, layout).y
+def _standardize(x: Tensor, channels: Any, epsilon: float) -> Tensor:
+    return fused(x, tf.fill([channels], 1.0), tf.fill([channels], 0.0), epsilon, "NCHW").y
 
 
 def fused(x: Tensor, scale: Tensor, offset: Tensor, epsilon: float, layout: str) -> Any:
@@ -110,7 +94,7 @@ def _scale_and_shift(layer: Layer, y: Tensor) -> Tensor:
     return y
 
 
-def _rounded(layer: Layer, y: Tensor, x: Tensor) -> Tensor:
+def rounded(layer: Layer, y: Tensor, x: Tensor) -> Tensor:
     if x.dtype.is_floating:
         y = tf.cast(y, x.dtype)  # Keras rounds to the input's precision first
     return tf.cast(y, layer.compute_dtype)
@@ -128,4 +112,3 @@ def shaped_like(x: Tensor, values: Tensor) -> Tensor:
 
 
 LAYER = Lowering(KERNEL, _layer_normalization, _layer_obstacle, MOMENTS, KERNEL)
-GROUP = Lowering(KERNEL, _group_normalization, _group_obstacle, MOMENTS, KERNEL)

@@ -37,6 +37,8 @@ FUSED = {
     "batch of one": ("BatchNormalization", {}, (1, 3), {}),
     "group": ("GroupNormalization", {"groups": 3}, IMAGES, {}),
     "group, rank 2": ("GroupNormalization", {"groups": 2, "scale": False}, (5, 6), {}),
+    "group, float64": ("GroupNormalization", {"groups": 3, "dtype": "float64"}, IMAGES, {}),
+    "group, no center": ("GroupNormalization", {"groups": 1, "center": False}, SEQUENCES, {}),
     "a group for each channel": ("GroupNormalization", {"groups": -1}, IMAGES, {}),
     "dropout": ("Dropout", {"rate": 0.3}, (30, 41, 7), {}),
     "dropout, shared": ("Dropout", {"rate": 0.5, "noise_shape": (None, 1, 3)}, SEQUENCES, {}),
