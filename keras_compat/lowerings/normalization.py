@@ -29,9 +29,9 @@ def _layer_normalization(layer: Layer, inputs: Tensor) -> Tensor:
         y = tf.transpose(y, order)
     sizes = sizes_of(y)
     rows, columns = math.prod(sizes[: -len(axes)]), math.prod(sizes[-len(axes) :])
-    y = shaped_like(y, _standardize(tf.reshape(y, [1, rows, columns, 1]), rows, layer.epsilon))
-    # Scaling outside the op, in this order, is the pattern that grappler turns into oneDNN's
-    # kernel for inference. Inside, there could be only one scale for a whole group.
+    ones, zeros = _neutral_weights(layer, rows)
+    columned = tf.reshape(y, [1, rows, columns, 1])
+    y = shaped_like(y, fused(columned, ones, zeros, layer.epsilon, "NCHW").y)
     y = _scale_and_shift(layer, y)
     if moved:
         y = tf.transpose(y, [order.index(axis) for axis in range(rank)])
@@ -68,8 +68,18 @@ def against_kernel(layer: Layer, inputs: Tensor) -> str | None:
     return "the fused op refuses float64" if is_double else "XLA fuses it more precisely"
 
 
-def _standardize(x: Tensor, channels: Any, epsilon: float) -> Tensor:
-    return fused(x, tf.fill([channels], 1.0), tf.fill([channels], 0.0), epsilon, "NCHW").y
+def _neutral_weights(layer: Layer, rows: Any) -> tuple[Tensor, Tensor]:
+    """The op's scale and offset are for each row, so the layer's own are applied after it.
+
+    For inference, grappler turns the op with two fills, then a product and a sum, into oneDNN's
+    kernel. It does not check that those two are vectors, so only a layer that has both gets fills.
+    """
+    has_two_vectors = len(layer.axis) == 1 and layer.scale and layer.center
+    if not (has_two_vectors and _tf.uses_onednn()) or tf.executing_eagerly():
+        return tf.broadcast_to(1.0, [rows]), tf.broadcast_to(0.0, [rows])
+    if isinstance(rows, int):  # fills of a known size would be folded into constants
+        rows = tf.raw_ops.PlaceholderWithDefault(input=rows, shape=[])
+    return tf.fill([rows], 1.0), tf.fill([rows], 0.0)
 
 
 def fused(x: Tensor, scale: Tensor, offset: Tensor, epsilon: float, layout: str) -> Any:

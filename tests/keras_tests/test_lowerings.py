@@ -4,6 +4,7 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.python.eager import context
 
 import gradients
 import keras_compat as kc
@@ -189,6 +190,34 @@ def test_pooling_does_not_bypass_a_tensor_that_another_tape_may_ask_about(tape_t
 
     with islands.allowed():
         assert np.sum(by_the_normalized(tf.random.stateless_normal(IMAGES, [0, 0]))) == 3 * 2 * 6
+
+
+# What comes before and after the layer, its arguments, and whether oneDNN's kernel can take it.
+INFERRING = {
+    "plain": (lambda layer, x: layer(x), {"epsilon": 0.5}, True),
+    "another axis": (lambda layer, x: layer(x), {"axis": 1}, None),
+    "after a reshape": (lambda layer, x: layer(tf.reshape(x, [-1, 3, 5])), {}, None),
+    "two axes": (lambda layer, x: layer(x), {"axis": [1, 2]}, False),
+    "with a residual for an offset": (lambda layer, x: layer(x) + x, {"center": False}, False),
+    "modulated": (lambda layer, x: layer(x) * x + x, {"center": False, "scale": False}, False),
+}
+
+
+@pytest.mark.parametrize("rows", [4, None])
+@pytest.mark.parametrize("case", INFERRING)
+def test_layer_normalization_infers_as_keras_does_whatever_grappler_makes_of_it(case, rows):
+    around, options, gets_kernel = INFERRING[case]
+    shape = (4, 3, 5) if case == "after a reshape" else SEQUENCES
+    ours, stock = (make("LayerNormalization", options, shape) for _ in range(2))
+    kc.adopt(ours)
+    x = tf.constant(RANDOM.normal(size=SEQUENCES), "float32")
+    signature = [tf.TensorSpec([rows, *SEQUENCES[1:]])]
+    with context.collect_graphs(optimized=True) as graphs:
+        actual = tf.function(lambda x: around(ours, x), signature, autograph=False)(x)
+    np.testing.assert_allclose(actual.numpy(), around(stock, x).numpy(), 0, 1e-5, strict=True)
+    if gets_kernel is not None:
+        ops = {node.op for graph in graphs for node in graph.node}
+        assert ("_MklLayerNorm" in ops) == (gets_kernel and _tf.uses_onednn())
 
 
 def test_without_onednn_a_large_layer_normalization_keeps_keras_form():
