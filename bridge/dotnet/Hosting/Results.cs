@@ -107,9 +107,11 @@ internal static class Results
         }
 
         NDArray result = NDArray.Zeros(shape, dtype);
+        nuint bytes = (nuint)result.Size * (nuint)dtype.Elements.ItemSize;
         fixed (byte* first = &result.FirstByte())
         {
-            NativeMemory.Copy((void*)address, first, (nuint)result.Size * (nuint)dtype.Elements.ItemSize);
+            HugePages.Request((nuint)first, bytes);
+            NativeMemory.Copy((void*)address, first, bytes);
         }
 
         return result;
