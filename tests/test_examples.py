@@ -12,6 +12,8 @@ from tests.bridge_tests import dotnet
 from tests.keras_tests.test_idx import write_folder
 
 EXAMPLES = dotnet.ROOT / "examples"
+# Our own progress, and the notice that TensorFlow prints at any log level on some processors.
+EXPECTED_LOG = re.compile(r"^keras-compat:|before absl::InitializeLog|oneDNN custom operations")
 IN_STOCK_KERAS = """
 import sys, keras, numpy as np
 predictions = keras.saving.load_model("output/model.keras").predict(np.load("x.npy"), verbose=0)
@@ -72,9 +74,11 @@ def test_guided_backpropagation_draws_maps_that_differ_from_the_plain_ones(tmp_p
     assert likeness[1] > likeness[0]
 
 
-def test_the_tabular_classifier_learns_and_serves(tmp_path):
+def test_the_tabular_classifier_learns_and_serves(tmp_path, monkeypatch):
+    monkeypatch.delenv("TF_CPP_MIN_LOG_LEVEL")
     result = run(tmp_path, "-m", "bridge", "run", EXAMPLES / "tabular.cs")
-    assert (result.returncode, result.stderr.partition("keras-compat:")[0]) == (0, "")
+    noise = [line for line in result.stderr.splitlines() if not EXPECTED_LOG.search(line)]
+    assert (result.returncode, noise) == (0, [])
     assert float(re.search(r"test accuracy: (\S+)", result.stdout)[1]) > 0.9
     assert re.search(r"of class (\d), and the export says \1", result.stdout)
 

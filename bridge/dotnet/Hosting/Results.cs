@@ -110,7 +110,7 @@ internal static class Results
         nuint bytes = (nuint)result.Size * (nuint)dtype.Elements.ItemSize;
         fixed (byte* first = &result.FirstByte())
         {
-            HugePages.Request((nuint)first, bytes);
+            CLibrary.AskForHugePages((nuint)first, bytes);
             NativeMemory.Copy((void*)address, first, bytes);
         }
 

@@ -143,7 +143,7 @@ internal static unsafe class TensorFlowLibrary
     /// <summary>Errors reach the caller as exceptions. On Unix, TensorFlow cannot see a variable that .NET sets.</summary>
     private static void QuietenLog()
     {
-        if (CLibrary("setenv") is not 0 and nint setenv)
+        if (CLibrary.Find("setenv") is not 0 and nint setenv)
         {
             fixed (byte* name = "TF_CPP_MIN_LOG_LEVEL\0"u8, level = "3\0"u8)
             {
@@ -155,11 +155,9 @@ internal static unsafe class TensorFlowLibrary
     /// <summary>A call that is still running would crash in C++'s destructors. Where Python runs, its own exit sees to this.</summary>
     private static void FinishCalls()
     {
-        if (!KerasRuntime.IsStarted && !Shutdown.Quiesce() && CLibrary("_exit") is not 0 and nint exit)
+        if (!KerasRuntime.IsStarted && !Shutdown.Quiesce() && CLibrary.Find("_exit") is not 0 and nint exit)
         {
             ((delegate* unmanaged<int, void>)exit)(Environment.ExitCode);
         }
     }
-
-    private static nint CLibrary(string function) => NativeLibrary.TryGetExport(NativeLibrary.GetMainProgramHandle(), function, out nint address) ? address : 0;
 }

@@ -180,9 +180,10 @@ internal static class SafetyCases
         That(Settled() - warm < 30 * Megabyte, $"training grew by {(Settled() - warm) / Megabyte} MB");
 
         long start = Settled();
+        NDArray large = NDArray.Zeros(25_000_000); // made once, since .NET decides how long its own garbage stays
         for (int i = 0; i < 200; i++)
         {
-            Tensor.From(NDArray.Zeros(25_000_000)).Dispose();
+            Tensor.From(large).Dispose();
         }
 
         using Tensor megabyte = NDArray.Zeros(1 << 18);
@@ -192,7 +193,7 @@ internal static class SafetyCases
         }
 
         long peak = Process.GetCurrentProcess().PeakWorkingSet64 - start;
-        That(peak < 800 * Megabyte, $"the peak grew by {peak / Megabyte} MB");
+        That(peak < 500 * Megabyte, $"the peak grew by {peak / Megabyte} MB");
 
         static long Settled()
         {
