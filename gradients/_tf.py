@@ -8,14 +8,14 @@ from types import CodeType
 from typing import Any, TypeAlias
 
 import tensorflow as tf
+from tensorflow.compiler.tf2xla.python import xla
 from tensorflow.compiler.xla.tsl.protobuf.coordination_config_pb2 import CoordinatedJob
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.function.polymorphism import function_cache
 from tensorflow.python import pywrap_tfe
 from tensorflow.python.eager import backprop, backprop_util, context, execute, record
 from tensorflow.python.eager import tape as tape_stack
-from tensorflow.python.eager.polymorphic_function import tracing_compilation
-from tensorflow.python.eager.polymorphic_function.concrete_function import ConcreteFunction
+from tensorflow.python.eager.polymorphic_function import concrete_function, tracing_compilation
 from tensorflow.python.framework import composite_tensor_gradient, op_def_registry, ops
 from tensorflow.python.ops import (
     cond_v2,
@@ -30,9 +30,10 @@ from tensorflow.python.ops import custom_gradient as custom_gradient_module
 from tensorflow.python.ops.resource_variable_ops import ResourceVariable, get_eager_safe_handle_data
 from tensorflow.python.util import _pywrap_util_port
 
-Tensor: TypeAlias = Any
-Op: TypeAlias = Any
-Graph: TypeAlias = Any
+Tensor: TypeAlias = tf.Tensor
+Op: TypeAlias = tf.Operation
+Graph: TypeAlias = tf.Graph
+ConcreteFunction: TypeAlias = concrete_function.ConcreteFunction
 
 EagerOp = backprop._MockOp
 FunctionCache = function_cache.FunctionCache
@@ -43,6 +44,7 @@ flatten_composites = composite_tensor_gradient.get_flat_tensors_for_gradients
 handle_or_self = backprop._handle_or_self
 is_differentiable = backprop_util.IsTrainable
 op_definition = op_def_registry.get
+optimization_barrier = xla.optimization_barrier
 pop_tape = tape_stack.pop_tape
 push_tape = tape_stack.push_tape
 record_operation = record.record_operation_backprop_only
@@ -117,6 +119,49 @@ def graph_gradients(
 
 def current_graph() -> Graph:
     return ops.get_default_graph()
+
+
+def outermost_function() -> Graph:
+    """The graph of the first tf.function among those that this thread is tracing."""
+    graph = current_graph()
+    while getattr(graph, "outer_graph", None) and graph.outer_graph.building_function:
+        graph = graph.outer_graph
+    return graph
+
+
+def in_running_order(graph: Graph) -> Iterator[Op]:
+    """As they were made, except that differentiating a loop gives it operands made after it."""
+    done: set[Op] = set()
+    pending = graph.get_operations()[::-1]
+    while pending:
+        op = pending[-1]
+        sources = [*(x.op for x in op.inputs), *op.control_inputs]
+        if waiting := [source for source in sources if source not in done]:
+            pending += waiting
+        elif pending.pop() not in done:
+            done.add(op)
+            yield op
+
+
+def copy_op(op: Op, inputs: Sequence[Tensor]) -> Op:
+    """In the current graph. Its colocation is dropped, since that names ops of the other one."""
+    attrs = {name: value for name, value in op.node_def.attr.items() if name != "_class"}
+    name, dtypes = op.name.rpartition("/")[2], [y.dtype for y in op.outputs]
+    with tf.device(op.device):
+        copy = current_graph()._create_op_internal(op.type, list(inputs), dtypes, None, name, attrs)
+    for old, new in zip(op.outputs, copy.outputs, strict=True):
+        copy_handle_data(old, new)
+    return copy
+
+
+def share_functions(source: Graph, target: Graph) -> None:
+    for function in source._functions.values():
+        target._add_function_recursive(function)
+
+
+def nested_node_defs(graph: Graph) -> Iterator[Any]:
+    for function in graph._functions.values():
+        yield from function.cached_definition.node_def
 
 
 def under_xla() -> bool:
@@ -280,6 +325,14 @@ def caches_being_traced() -> Iterator[Any]:
         cache = variables["tracing_options"].function_cache
         if cache is not None:
             yield cache
+
+
+def graph_of_compiled_gradient() -> Graph | None:
+    """The function whose backward pass TensorFlow is building, for a tape that saw it called."""
+    build = concrete_function._TapeGradientFunctions._build_functions_for_outputs
+    variables = next(_locals_of(build.__code__), None)
+    is_its_own = variables and variables.get("backwards_graph") is current_graph()
+    return variables["self"]._func_graph if variables and is_its_own else None
 
 
 def variables_read_in_passing(inputs: Sequence[Tensor]) -> list[tuple[Any, Tensor]]:

@@ -24,6 +24,8 @@ class _ThreadState(threading.local):
         self.recorders: list[EagerRecorder] = []
         self.differentiating = False
         self.in_function = False
+        self.bridged: _tf.Graph | None = None
+        self.bridge = contextlib.ExitStack()
 
 
 _thread = _ThreadState()
@@ -128,6 +130,17 @@ def _after_fast_op(
         _tf.record_operation(*record)
         if op_type == "Identity" and _ends_a_wrapper_that_hides_a_rule():
             _record_later(record)
+    elif graph is not None and op_type == "Placeholder" and not _thread.in_function:
+        # The first sign that TensorFlow is about to differentiate a function.
+        forward = _tf.graph_of_compiled_gradient()
+        if forward is not None and forward is not _thread.bridged:
+            _thread.bridged = forward
+            _thread.bridge.enter_context(eager_functions.bridging_gaps(forward))
+
+
+def _end_bridging() -> None:
+    _thread.bridged = None
+    _thread.bridge.close()
 
 
 def _ends_a_wrapper_that_hides_a_rule() -> bool:
@@ -144,6 +157,7 @@ def _record_later(record: Record) -> None:
 def _run_slow_op(op_type: Any, num_outputs: int, inputs: Any, attrs: Any, **rest: Any) -> Any:
     name = tf.compat.as_str(op_type)
     if name.startswith("__forward_") and not _thread.in_function:
+        _end_bridging()
         call = eager_functions.RecordedCall()
         for recorder in _thread.recorders:
             recorder.calls.setdefault(name, call)
@@ -193,6 +207,7 @@ class _Hooks:
             raise RuntimeError("A tape must stop recording on the thread where it started.")
         _thread.recorders.remove(recorder)
         if not _thread.recorders:
+            _end_bridging()
             _tf.remove_op_callback(_after_fast_op)
             with self._lock:
                 self._threads -= 1

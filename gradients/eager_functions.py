@@ -4,6 +4,7 @@ TensorFlow's compiled gradient serves while it equals ours. Otherwise the call g
 wrapper, whose one op is differentiated like any nested function.
 """
 
+import contextlib
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,14 +15,31 @@ import tensorflow as tf
 from gradients import _tf, graphs, registry
 from gradients._tf import Tensor
 
-# TensorFlow's rule for these fails finite differences.
-_WRONG_IN_TENSORFLOW = frozenset({"BlockLSTMV2"})
+# TensorFlow's rule for these fails finite differences, or refuses some shapes.
+_WRONG_IN_TENSORFLOW = frozenset(
+    {"BlockLSTMV2", "ImageProjectiveTransformV3", "IRFFT", "IRFFT2D", "Qr", "RFFT", "RFFT2D", "Svd"}
+)
+
+
+def _beyond_tensorflow(op_type: str) -> bool:
+    return op_type in _WRONG_IN_TENSORFLOW or (
+        registry.tensorflow_entry(op_type).source == "none" != registry.resolve(op_type).source
+    )
+
+
+def bridging_gaps(graph: _tf.Graph) -> contextlib.AbstractContextManager[None]:
+    """TensorFlow builds its own backward pass before the call, and must not give up at an op."""
+    ops = graph.get_operations()
+    op_types = {op.type for op in ops} | {node.op for node in _tf.nested_node_defs(graph)}
+    return graphs.governed(
+        ops if any(map(_beyond_tensorflow, op_types)) else [], graphs.failing_late
+    )
 
 
 @dataclass
 class _Function:
     op_types: frozenset[str]
-    has_own_overrides: bool
+    always_needs_registry: bool
     wrappers: dict[Any, Any] = field(default_factory=dict)
 
 
@@ -35,19 +53,18 @@ class RecordedCall:
         self._forward, self.own_outputs = _tf.function_being_recorded()
         if self._forward.graph not in _known:
             nodes = list(_tf.node_defs(self._forward))
+            op_types = frozenset(node.op for node in nodes)
             _known[self._forward.graph] = _Function(
-                frozenset(node.op for node in nodes),
-                any(registry.SCOPES_ATTR in node.attr for node in nodes),
+                op_types,
+                any(registry.SCOPES_ATTR in node.attr for node in nodes)
+                or any(map(_beyond_tensorflow, op_types - registry.user_rules().keys())),
             )
         self._function = _known[self._forward.graph]
         self._rules = self._user_rules()
 
     @property
     def needs_registry(self) -> bool:
-        function = self._function
-        return bool(
-            self._rules or function.has_own_overrides or function.op_types & _WRONG_IN_TENSORFLOW
-        )
+        return bool(self._rules) or self._function.always_needs_registry
 
     def run_through_registry(self, inputs: Sequence[Tensor]) -> list[Tensor]:
         key = (self._forward.name, registry.rules_key())

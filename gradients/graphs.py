@@ -6,6 +6,7 @@ mechanism, `gradient_override_map`, silently misses bodies and functions traced 
 
 import contextlib
 import itertools
+import math
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -79,6 +80,25 @@ def _with_tensorflows_rules(op: Op, *grads: Any) -> Any:
     return registry.tensorflow_entry(op.type).rule(op, *grads)
 
 
+def failing_late(op: Op, *grads: Any) -> Any:
+    """TensorFlow's rule. Where it has none, the error waits until somebody runs the result."""
+    if _tf.has_custom_gradient(op):
+        return _custom(op, grads)
+    if through := CONTAINERS.get(op.type):
+        return through(op, grads, failing_late)
+    try:
+        return registry.tensorflow_entry(op.type).rule(op, *grads)
+    except (registry.MissingRuleError, NotImplementedError):
+        message = f"TensorFlow has no gradient for this {op.type}. Use gradients.GradientTape."
+        failure = tf.debugging.check_numerics(math.nan, message)
+        return [
+            tf.zeros_like(x) + tf.cast(failure, x.dtype)
+            if x.dtype.is_floating or x.dtype.is_complex
+            else None
+            for x in op.inputs
+        ]
+
+
 def _through_bodies(op: Op, grads: Sequence[Any], rule: Rule) -> Any:
     """TensorFlow builds the backward loop or branch; the ops inside it use `rule`."""
     bodies = _tf.loop_graphs(op) if op.type in _LOOPS else _tf.branch_graphs(op)
@@ -126,7 +146,20 @@ CONTAINERS: dict[str, Callable[[Op, Sequence[Any], Rule], Any]] = {
 }
 
 
-def _custom(op: Op, grads: Sequence[Any]) -> Any:
+def _custom(op: Op, grads: Sequence[Any]) -> list[Any]:
+    """As on TensorFlow's tape, what it returns for a constant argument need not be a gradient."""
+    unread = getattr(op, "skip_input_indices", None) or ()
+    results = zip(op.inputs, _run_custom(op, grads), strict=True)
+    return [None if i in unread else _as_gradient(*pair) for i, pair in enumerate(results)]
+
+
+def _as_gradient(given: Tensor, result: Any) -> Any:
+    if result is None or tf.is_tensor(result):
+        return result
+    return tf.broadcast_to(tf.cast(result, given.dtype), tf.shape(given))
+
+
+def _run_custom(op: Op, grads: Sequence[Any]) -> list[Any]:
     """Run a tf.custom_gradient, whose closure may hold tensors of the graph that was copied."""
     rule = _tf.custom_gradient(op) or registry.not_differentiable
     backward = _tf.current_graph()

@@ -1,10 +1,11 @@
 """The tape inside tf.function: the graph is the record, and the tape marks which part counts."""
 
 import contextlib
+import functools
 import sys
 import weakref
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import tensorflow as tf
 
@@ -140,7 +141,6 @@ class TracedRecorder:
         sources = [x for x in xs if x.ref() in on_tape]
         if not pairs or not sources:
             return [None] * len(xs)
-        _refuse_stock_tape(recorded)
         wanted = _downstream(sources, recorded)
 
         def rule(op: Op, *grads: Any) -> Any:
@@ -160,6 +160,7 @@ class TracedRecorder:
         targets, seeds = zip(*pairs, strict=True)
         with graphs.in_charge_of(self._graph, rule):
             grads = _tf.graph_gradients(self._graph, list(targets), sources, list(seeds))
+        _bar_stock_tapes(recorded, grads)
         by_source = {x.ref(): grad for x, grad in zip(sources, grads, strict=True)}
         return [by_source.get(x.ref()) for x in xs]
 
@@ -199,15 +200,24 @@ def _downstream(sources: Sequence[Tensor], recorded: dict[Op, None]) -> set[Any]
     return reached
 
 
-def _refuse_stock_tape(recorded: dict[Op, None]) -> None:
-    """Both tapes would add outputs to the same op, and neither would see the other's."""
+def _bar_stock_tapes(recorded: dict[Op, None], grads: Sequence[Any]) -> None:
+    """Both tapes would add outputs to the same op, and neither would see the other's.
+
+    A tape from outside this function hears of its ops too, but never walks them. So the refusal
+    is an entry on the tape, and not a test of who is recording.
+    """
     for op in recorded:
         if op.type in graphs.CONTAINERS and _tf.should_record(list(op.outputs)):
-            raise RuntimeError(
-                f"{op.name}, a nested function, loop or branch, is being recorded by both a "
-                "tf.GradientTape and a gradients.GradientTape in one tf.function. "
-                "Use gradients.GradientTape for both."
-            )
+            refuse = functools.partial(_refuse, op.name)
+            results = [g for g in tf.nest.flatten(grads, expand_composites=True) if g is not None]
+            _tf.record_operation(op.type, [*op.outputs, *results], list(op.inputs), refuse)
+
+
+def _refuse(name: str, *grads: Tensor) -> NoReturn:
+    raise RuntimeError(
+        f"{name}, a nested function, loop or branch, was recorded by both a tf.GradientTape and "
+        "a gradients.GradientTape in one tf.function. Use gradients.GradientTape for both."
+    )
 
 
 def _ones_like(tensor: Tensor) -> Tensor:

@@ -7,7 +7,9 @@ from gradients.rules import (  # noqa: F401
     contractions,
     convolutions,
     elementary,
+    factorizations,
     gathering,
+    images,
     linear_algebra,
     non_differentiable,
     normalization,
@@ -18,5 +20,6 @@ from gradients.rules import (  # noqa: F401
     segments,
     shapes,
     slicing,
+    sparse,
     tensor_lists,
 )

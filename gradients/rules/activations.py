@@ -10,30 +10,33 @@ from gradients.rules.support import (
     is_unused,
     masked,
     rule,
+    shape_of,
     unbroadcast,
 )
 
 
 @rule("Relu")
 def relu(op: Op, grad: Tensor) -> Grads:
-    return [tf.raw_ops.ReluGrad(gradients=grad, features=op.outputs[0])]
+    (y,) = op.outputs
+    return [tf.raw_ops.ReluGrad(gradients=grad, features=y)]
 
 
 @rule("Relu6")
 def relu6(op: Op, grad: Tensor) -> Grads:
-    return [tf.raw_ops.Relu6Grad(gradients=grad, features=op.outputs[0])]
+    (y,) = op.outputs
+    return [tf.raw_ops.Relu6Grad(gradients=grad, features=y)]
 
 
 @rule("LeakyRelu")
 def leaky_relu(op: Op, grad: Tensor) -> Grads:
-    x, alpha = op.inputs[0], op.get_attr("alpha")
+    (x,), alpha = op.inputs, op.get_attr("alpha")
     return [tf.raw_ops.LeakyReluGrad(gradients=grad, features=x, alpha=alpha)]
 
 
 @rule("ReluGrad", "Relu6Grad", "LeakyReluGrad")
 def piecewise_linear_grad(op: Op, grad: Tensor) -> Grads:
     """These ops multiply by a slope that is constant on each piece."""
-    x, kernel = op.inputs[1], getattr(tf.raw_ops, op.type)
+    (_, x), kernel = op.inputs, getattr(tf.raw_ops, op.type)
     options = {"alpha": op.get_attr("alpha")} if op.type == "LeakyReluGrad" else {}
     return if_wanted(
         op, lambda: kernel(gradients=grad, features=x, **options), lambda: tf.zeros_like(x)
@@ -42,12 +45,14 @@ def piecewise_linear_grad(op: Op, grad: Tensor) -> Grads:
 
 @rule("Elu")
 def elu(op: Op, grad: Tensor) -> Grads:
-    return [tf.raw_ops.EluGrad(gradients=grad, outputs=op.outputs[0])]
+    (y,) = op.outputs
+    return [tf.raw_ops.EluGrad(gradients=grad, outputs=y)]
 
 
 @rule("Selu")
 def selu(op: Op, grad: Tensor) -> Grads:
-    return [tf.raw_ops.SeluGrad(gradients=grad, outputs=op.outputs[0])]
+    (y,) = op.outputs
+    return [tf.raw_ops.SeluGrad(gradients=grad, outputs=y)]
 
 
 @rule("EluGrad", "SeluGrad")
@@ -61,39 +66,42 @@ def exponential_linear_grad(op: Op, grad: Tensor) -> Grads:
 
 @rule("Softplus")
 def softplus(op: Op, grad: Tensor) -> Grads:
-    return [tf.raw_ops.SoftplusGrad(gradients=grad, features=op.inputs[0])]
+    (x,) = op.inputs
+    return [tf.raw_ops.SoftplusGrad(gradients=grad, features=x)]
 
 
 @rule("SoftplusGrad")
 def softplus_grad(op: Op, grad: Tensor) -> Grads:
     """The op computes dy · sigmoid(x)."""
-    x = op.inputs[1]
+    (_, x), (dx,) = op.inputs, op.outputs
     return if_wanted(
         op,
         lambda: tf.raw_ops.SoftplusGrad(gradients=grad, features=x),
-        lambda: grad * op.outputs[0] * tf.sigmoid(-x),
+        lambda: grad * dx * tf.sigmoid(-x),
     )
 
 
 @rule("Softsign")
 def softsign(op: Op, grad: Tensor) -> Grads:
-    return [tf.raw_ops.SoftsignGrad(gradients=grad, features=op.inputs[0])]
+    (x,) = op.inputs
+    return [tf.raw_ops.SoftsignGrad(gradients=grad, features=x)]
 
 
 @rule("SoftsignGrad")
 def softsign_grad(op: Op, grad: Tensor) -> Grads:
     """The op computes dy / (1 + |x|)²."""
-    x = op.inputs[1]
+    (_, x), (dx,) = op.inputs, op.outputs
     return if_wanted(
         op,
         lambda: tf.raw_ops.SoftsignGrad(gradients=grad, features=x),
-        lambda: -2 * grad * op.outputs[0] * tf.sign(x) / (1 + tf.abs(x)),
+        lambda: -2 * grad * dx * tf.sign(x) / (1 + tf.abs(x)),
     )
 
 
 @rule("Sigmoid")
 def sigmoid(op: Op, grad: Tensor) -> Grads:
-    return [tf.raw_ops.SigmoidGrad(y=op.outputs[0], dy=grad)]
+    (y,) = op.outputs
+    return [tf.raw_ops.SigmoidGrad(y=y, dy=grad)]
 
 
 @rule("SigmoidGrad")
@@ -107,7 +115,8 @@ def sigmoid_grad(op: Op, grad: Tensor) -> Grads:
 
 @rule("Tanh")
 def tanh(op: Op, grad: Tensor) -> Grads:
-    return [tf.raw_ops.TanhGrad(y=op.outputs[0], dy=grad)]
+    (y,) = op.outputs
+    return [tf.raw_ops.TanhGrad(y=y, dy=grad)]
 
 
 @rule("TanhGrad")
@@ -119,40 +128,52 @@ def tanh_grad(op: Op, grad: Tensor) -> Grads:
 
 @rule("Softmax")
 def softmax(op: Op, grad: Tensor) -> Grads:
-    return [_through_softmax(op.outputs[0], grad)]
+    (probabilities,) = op.outputs
+    return [_through_softmax(probabilities, grad)]
 
 
 @rule("LogSoftmax")
 def log_softmax(op: Op, grad: Tensor) -> Grads:
-    return [grad - tf.exp(op.outputs[0]) * _row_sums(grad)]
+    (y,) = op.outputs
+    return [grad - tf.exp(y) * _row_sums(grad)]
 
 
 @rule("SoftmaxCrossEntropyWithLogits")
 def cross_entropy(op: Op, grad: Tensor, residual_grad: Tensor | None) -> Grads:
-    """The second output, softmax − labels, is the slope: the op requires labels that sum to 1."""
-    logits = op.inputs[0]
+    """The slope is Σ labels · softmax − labels, and the op's residual is softmax − labels.
+
+    The op asks for labels that sum to 1, and Keras trains on the residual whatever they sum to.
+    Operands that are seen to broadcast, as Keras's never do, get the true slope.
+    """
+    (logits, labels), (_, residual) = op.inputs, op.outputs
+    column = tf.expand_dims(grad, -1)
+
+    def whole(x: Tensor) -> Tensor:
+        return tf.broadcast_to(x, shape_of(residual))
+
+    def by_logits() -> Tensor:
+        result = column * residual
+        if not is_unused(residual_grad):
+            result += _through_softmax(residual + labels, residual_grad)
+        if not logits.shape.is_compatible_with(labels.shape):
+            result += column * (_row_sums(whole(labels)) - 1) * (residual + labels)
+        return unbroadcast(result, logits, op.inputs)
 
     def by_labels() -> Tensor:
-        result = tf.expand_dims(-grad, -1) * tf.nn.log_softmax(logits)
-        return result if is_unused(residual_grad) else result - residual_grad
+        result = -column * tf.nn.log_softmax(whole(logits))
+        result = result if is_unused(residual_grad) else result - residual_grad
+        return unbroadcast(result, labels, op.inputs)
 
-    return if_wanted(
-        op,
-        lambda: unbroadcast(_by_logits(op, grad, residual_grad), op.inputs, 0),
-        lambda: unbroadcast(by_labels(), op.inputs, 1),
-    )
+    return if_wanted(op, by_logits, by_labels)
 
 
 @rule("SparseSoftmaxCrossEntropyWithLogits")
 def sparse_cross_entropy(op: Op, grad: Tensor, residual_grad: Tensor | None) -> Grads:
-    return [_by_logits(op, grad, residual_grad), None]
-
-
-def _by_logits(op: Op, grad: Tensor, residual_grad: Tensor | None) -> Tensor:
-    result = tf.expand_dims(grad, -1) * op.outputs[1]
-    if is_unused(residual_grad):  # only a second derivative reads the residual
-        return result
-    return result + _through_softmax(tf.nn.softmax(op.inputs[0]), residual_grad)
+    (logits, _), (_, residual) = op.inputs, op.outputs
+    result = tf.expand_dims(grad, -1) * residual
+    if not is_unused(residual_grad):  # only a second derivative reads the residual
+        result += _through_softmax(tf.nn.softmax(logits), residual_grad)
+    return [result, None]
 
 
 def _through_softmax(probabilities: Tensor, grad: Tensor) -> Tensor:

@@ -18,10 +18,11 @@ from gradients.rules.support import (
 
 @rule("Add", "AddV2", handles_complex=True, handles_sparse=True)
 def add(op: Op, grad: Any) -> Grads:
+    x, y = op.inputs
     return if_wanted(
         op,
-        lambda: unbroadcast(grad, op.inputs, 0),
-        lambda: unbroadcast(grad, op.inputs, 1),
+        lambda: unbroadcast(grad, x, op.inputs),
+        lambda: unbroadcast(grad, y, op.inputs),
     )
 
 
@@ -32,10 +33,11 @@ def add_n(op: Op, grad: Any) -> Grads:
 
 @rule("Sub", handles_complex=True, handles_sparse=True)
 def subtract(op: Op, grad: Any) -> Grads:
+    x, y = op.inputs
     return if_wanted(
         op,
-        lambda: unbroadcast(grad, op.inputs, 0),
-        lambda: -unbroadcast(grad, op.inputs, 1),
+        lambda: unbroadcast(grad, x, op.inputs),
+        lambda: -unbroadcast(grad, y, op.inputs),
     )
 
 
@@ -49,8 +51,8 @@ def multiply(op: Op, grad: Tensor) -> Grads:
     x, y = op.inputs
     return if_wanted(
         op,
-        lambda: unbroadcast(tf.raw_ops.Mul(x=grad, y=conj(y)), op.inputs, 0),
-        lambda: unbroadcast(tf.raw_ops.Mul(x=grad, y=conj(x)), op.inputs, 1),
+        lambda: unbroadcast(tf.raw_ops.Mul(x=grad, y=conj(y)), x, op.inputs),
+        lambda: unbroadcast(tf.raw_ops.Mul(x=grad, y=conj(x)), y, op.inputs),
     )
 
 
@@ -59,28 +61,29 @@ def multiply_no_nan(op: Op, grad: Tensor) -> Grads:
     x, y = op.inputs
     return if_wanted(
         op,
-        lambda: unbroadcast(tf.raw_ops.MulNoNan(x=grad, y=y), op.inputs, 0),
-        lambda: unbroadcast(tf.raw_ops.MulNoNan(x=x, y=grad), op.inputs, 1),
+        lambda: unbroadcast(tf.raw_ops.MulNoNan(x=grad, y=y), x, op.inputs),
+        lambda: unbroadcast(tf.raw_ops.MulNoNan(x=x, y=grad), y, op.inputs),
     )
 
 
 @rule("RealDiv", "Div", handles_complex=True)
 def divide(op: Op, grad: Tensor) -> Grads:
-    y, quotient = conj(op.inputs[1]), op.outputs[0]
+    (x, y), (quotient,) = op.inputs, op.outputs
+    divisor = conj(y)
     return if_wanted(
         op,
-        lambda: unbroadcast(tf.raw_ops.RealDiv(x=grad, y=y), op.inputs, 0),
-        lambda: tf.raw_ops.RealDiv(x=unbroadcast(grad * conj(quotient), op.inputs, 1), y=-y),
+        lambda: unbroadcast(tf.raw_ops.RealDiv(x=grad, y=divisor), x, op.inputs),
+        lambda: tf.raw_ops.RealDiv(x=unbroadcast(grad * conj(quotient), y, op.inputs), y=-divisor),
     )
 
 
 @rule("DivNoNan")
 def divide_no_nan(op: Op, grad: Tensor) -> Grads:
-    y, quotient = op.inputs[1], op.outputs[0]
+    (x, y), (quotient,) = op.inputs, op.outputs
     return if_wanted(
         op,
-        lambda: unbroadcast(tf.raw_ops.DivNoNan(x=grad, y=y), op.inputs, 0),
-        lambda: tf.raw_ops.DivNoNan(x=unbroadcast(grad * quotient, op.inputs, 1), y=-y),
+        lambda: unbroadcast(tf.raw_ops.DivNoNan(x=grad, y=y), x, op.inputs),
+        lambda: tf.raw_ops.DivNoNan(x=unbroadcast(grad * quotient, y, op.inputs), y=-y),
     )
 
 
@@ -89,26 +92,36 @@ def floor_mod(op: Op, grad: Tensor) -> Grads:
     x, y = op.inputs
     return if_wanted(
         op,
-        lambda: unbroadcast(grad, op.inputs, 0),
-        lambda: -unbroadcast(grad * (x // y), op.inputs, 1),
+        lambda: unbroadcast(grad, x, op.inputs),
+        lambda: -unbroadcast(grad * (x // y), y, op.inputs),
+    )
+
+
+@rule("TruncateMod")
+def truncated_mod(op: Op, grad: Tensor) -> Grads:
+    (x, y), (remainder,) = op.inputs, op.outputs
+    return if_wanted(
+        op,
+        lambda: unbroadcast(grad, x, op.inputs),
+        lambda: -unbroadcast(grad * tf.round((x - remainder) / y), y, op.inputs),
     )
 
 
 @rule("Pow")
 def power(op: Op, grad: Tensor) -> Grads:
-    x, y = op.inputs
+    (x, y), (result,) = op.inputs, op.outputs
 
     def by_base() -> Tensor:
         base, exponents = x, tf.get_static_value(y)
         if exponents is None or not exponents.all():
             # x⁰ is constant, but at x = 0 the formula would give 0 · ∞.
             base = tf.where(tf.equal(x, 0) & tf.equal(y, 0), tf.constant(1, x.dtype), x)
-        return unbroadcast(grad * y * base ** (y - 1), op.inputs, 0)
+        return unbroadcast(grad * y * base ** (y - 1), x, op.inputs)
 
     def by_exponent() -> Tensor:
         # 0ʸ is flat in y, and a negative base has no real power nearby: both get log 1.
         log_x = tf.math.log(tf.where(x > 0, x, tf.constant(1, x.dtype)))
-        return unbroadcast(grad * op.outputs[0] * log_x, op.inputs, 1)
+        return unbroadcast(grad * result * log_x, y, op.inputs)
 
     return if_wanted(op, by_base, by_exponent)
 
@@ -119,8 +132,8 @@ def squared_difference(op: Op, grad: Tensor) -> Grads:
     slope = 2 * grad * (x - y)
     return if_wanted(
         op,
-        lambda: unbroadcast(slope, op.inputs, 0),
-        lambda: -unbroadcast(slope, op.inputs, 1),
+        lambda: unbroadcast(slope, x, op.inputs),
+        lambda: -unbroadcast(slope, y, op.inputs),
     )
 
 
@@ -130,9 +143,16 @@ def atan2(op: Op, grad: Tensor) -> Grads:
     scaled = grad / (tf.square(x) + tf.square(y))
     return if_wanted(
         op,
-        lambda: unbroadcast(scaled * x, op.inputs, 0),
-        lambda: -unbroadcast(scaled * y, op.inputs, 1),
+        lambda: unbroadcast(scaled * x, y, op.inputs),
+        lambda: -unbroadcast(scaled * y, x, op.inputs),
     )
+
+
+@rule("NextAfter")
+def next_after(op: Op, grad: Tensor) -> Grads:
+    """The result is `x` but for its last bit, and `target` only chooses the direction."""
+    x, target = op.inputs
+    return if_wanted(op, lambda: unbroadcast(grad, x, op.inputs), lambda: tf.zeros_like(target))
 
 
 @rule("Maximum")
@@ -150,28 +170,29 @@ def minimum(op: Op, grad: Tensor) -> Grads:
 
 
 def _to_chosen(op: Op, grad: Tensor, chose_first: Tensor) -> Grads:
+    x, y = op.inputs
     return if_wanted(
         op,
-        lambda: unbroadcast(masked(chose_first, grad), op.inputs, 0),
-        lambda: unbroadcast(_unless(chose_first, grad), op.inputs, 1),
+        lambda: unbroadcast(masked(chose_first, grad), x, op.inputs),
+        lambda: unbroadcast(_unless(chose_first, grad), y, op.inputs),
     )
 
 
 @rule("SelectV2", handles_complex=True)
 def where(op: Op, grad: Tensor) -> Grads:
-    condition = op.inputs[0]
+    condition, x, y = op.inputs
     return if_wanted(
         op,
         None,
-        lambda: unbroadcast(masked(condition, grad), op.inputs, 1),
-        lambda: unbroadcast(_unless(condition, grad), op.inputs, 2),
+        lambda: unbroadcast(masked(condition, grad), x, op.inputs),
+        lambda: unbroadcast(_unless(condition, grad), y, op.inputs),
     )
 
 
 @rule("Select", handles_complex=True)
 def select(op: Op, grad: Tensor) -> Grads:
     """The branches have one shape, and a vector of conditions picks whole rows."""
-    condition, zeros = op.inputs[0], tf.zeros_like(grad)
+    (condition, _, _), zeros = op.inputs, tf.zeros_like(grad)
     return if_wanted(
         op,
         None,
@@ -187,8 +208,8 @@ def clip(op: Op, grad: Tensor) -> Grads:
     return if_wanted(
         op,
         lambda: _unless(below | above, grad),
-        lambda: unbroadcast(masked(below, grad), op.inputs, 1),
-        lambda: unbroadcast(masked(above, grad), op.inputs, 2),
+        lambda: unbroadcast(masked(below, grad), low, op.inputs),
+        lambda: unbroadcast(masked(above, grad), high, op.inputs),
     )
 
 

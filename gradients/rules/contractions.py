@@ -45,7 +45,7 @@ def batch_matmul(op: Op, grad: Tensor) -> Grads:
 
     def by_a() -> Tensor:
         da = _batched(b, grad, flip_b, True) if flip_a else _batched(grad, b, False, not flip_b)
-        return unbroadcast(da, op.inputs, 0, core_rank=2) if broadcasts else da
+        return unbroadcast(da, a, op.inputs, core_rank=2) if broadcasts else da
 
     def by_b() -> Tensor:
         if b.shape.rank == 2 and all(b.shape) and not (flip_a or flip_b):
@@ -53,7 +53,7 @@ def batch_matmul(op: Op, grad: Tensor) -> Grads:
             rows, grad_rows = tf.reshape(a, [-1, b.shape[0]]), tf.reshape(grad, [-1, b.shape[1]])
             return _product(conj(rows), grad_rows, True, False)
         db = _batched(grad, a, True, flip_a) if flip_b else _batched(a, grad, not flip_a, False)
-        return unbroadcast(db, op.inputs, 1, core_rank=2) if broadcasts else db
+        return unbroadcast(db, b, op.inputs, core_rank=2) if broadcasts else db
 
     return if_wanted(op, by_a, by_b)
 

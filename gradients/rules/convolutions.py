@@ -57,10 +57,21 @@ class _Kernels:
 
     def by_filter(self, x: Tensor, like: Tensor, dy: Tensor) -> Tensor:
         run = functools.partial(self._run, self._family.by_filter, input=x, out_backprop=dy)
+        if self._skips_pixels(like):  # oneDNN's kernel crashes on some such shapes
+            strides = self._settings["strides"]
+            read = x[tuple(slice(None, None, stride) for stride in strides)]
+            ones = [1] * len(strides)
+            return run(input=read, filter_sizes=shape_of(like), strides=ones, dilations=ones)
         if steps := self._dilation_left_to_us(dy.dtype):
             whole = run(filter_sizes=_size_with_holes(like, steps), dilations=[1] * 4)
             return whole[:: steps[0], :: steps[1]]
         return run(filter_sizes=shape_of(like))
+
+    def _skips_pixels(self, kernel: Tensor) -> bool:
+        """A kernel of one pixel, with a stride, is that kernel over fewer pixels."""
+        is_one_pixel = kernel.shape[:-2].num_elements() == 1
+        is_unpadded = not self._settings.get("explicit_paddings")
+        return bool(is_one_pixel and is_unpadded and max(self._settings["strides"]) > 1)
 
     def _dilation_left_to_us(self, dtype: tf.DType) -> list[int] | None:
         """The CPU's plain Conv2D can dilate, but its backward kernels cannot."""
@@ -150,5 +161,6 @@ def bias_add(op: Op, grad: Any) -> Grads:
 
 @rule("BiasAddGrad", handles_complex=True)
 def bias_add_grad(op: Op, grad: Tensor) -> Grads:
-    zeros = tf.zeros_like(op.inputs[0])
+    (dy,) = op.inputs
+    zeros = tf.zeros_like(dy)
     return [tf.raw_ops.BiasAdd(value=zeros, bias=grad, data_format=op.get_attr("data_format"))]

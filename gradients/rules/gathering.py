@@ -52,7 +52,7 @@ def gather_from_variable(op: Op, grad: Tensor) -> Grads:
 
 @rule("TopKV2")
 def top_k(op: Op, grad: Tensor, _: Tensor | None) -> Grads:
-    x, indices = op.inputs[0], op.outputs[1]
+    (x, _), (_, indices) = op.inputs, op.outputs
     last = rank_of(x) - 1
     return [_add_along_axis(grad, indices, shape_of(x), last, last), None]
 
@@ -71,17 +71,20 @@ def gather_nd(op: Op, grad: Tensor) -> Grads:
 
 @rule("ScatterNd", handles_complex=True)
 def scatter_nd(op: Op, grad: Tensor) -> Grads:
-    return [None, tf.gather_nd(grad, op.inputs[0]), None]
+    indices, _, _ = op.inputs
+    return [None, tf.gather_nd(grad, indices), None]
 
 
 @rule("TensorScatterAdd", handles_complex=True, handles_sparse=True)
 def scatter_add(op: Op, grad: Any) -> Grads:
-    return if_wanted(op, lambda: grad, None, lambda: tf.gather_nd(dense(grad), op.inputs[1]))
+    _, indices, _ = op.inputs
+    return if_wanted(op, lambda: grad, None, lambda: tf.gather_nd(dense(grad), indices))
 
 
 @rule("TensorScatterSub", handles_complex=True, handles_sparse=True)
 def scatter_subtract(op: Op, grad: Any) -> Grads:
-    return if_wanted(op, lambda: grad, None, lambda: -tf.gather_nd(dense(grad), op.inputs[1]))
+    _, indices, _ = op.inputs
+    return if_wanted(op, lambda: grad, None, lambda: -tf.gather_nd(dense(grad), indices))
 
 
 @rule("TensorScatterUpdate", handles_complex=True)
@@ -99,7 +102,7 @@ def scatter_update(op: Op, grad: Tensor) -> Grads:
 @rule("TensorScatterMax", "TensorScatterMin")
 def scatter_extreme(op: Op, grad: Tensor) -> Grads:
     """Candidates that tie share the gradient equally."""
-    (x, indices, updates), result = op.inputs, op.outputs[0]
+    (x, indices, updates), (result,) = op.inputs, op.outputs
     kept = tf.cast(tf.equal(x, result), grad.dtype)
     won = tf.cast(tf.equal(updates, tf.gather_nd(result, indices)), grad.dtype)
     share = grad / tf.tensor_scatter_nd_add(kept, indices, won)
@@ -107,8 +110,9 @@ def scatter_extreme(op: Op, grad: Tensor) -> Grads:
 
 
 def _batch_dims(op: Op) -> Any:
+    _, indices, *_ = op.inputs
     batch_dims = op.get_attr("batch_dims") or 0
-    return batch_dims + rank_of(op.inputs[1]) if batch_dims < 0 else batch_dims
+    return batch_dims + rank_of(indices) if batch_dims < 0 else batch_dims
 
 
 def _sparse_rows(grad: Tensor, indices: Tensor, shape: Shape) -> Any:

@@ -1,4 +1,4 @@
-"""Diagonals, inverses, solvers and factorizations, all over batches of matrices."""
+"""Diagonals, inverses and solvers, all over batches of matrices."""
 
 import tensorflow as tf
 
@@ -6,9 +6,7 @@ from gradients.rules.support import (
     Grads,
     Op,
     Tensor,
-    dim_of,
     if_wanted,
-    is_unused,
     rule,
     unbroadcast,
 )
@@ -26,7 +24,7 @@ def tensor_diag_part(op: Op, grad: Tensor) -> Grads:
 
 @rule("MatrixDiagV3", handles_complex=True)
 def diag(op: Op, grad: Tensor) -> Grads:
-    diagonals, k = op.inputs[:2]
+    diagonals, k, *_ = op.inputs
     return if_wanted(
         op,
         lambda: _read_diagonals(op, grad, k),
@@ -80,75 +78,49 @@ def band_part(op: Op, grad: Tensor) -> Grads:
 
 @rule("MatrixInverse", handles_complex=True)
 def inverse(op: Op, grad: Tensor) -> Grads:
-    y = op.outputs[0]
+    (y,) = op.outputs
     result = -tf.matmul(y, tf.matmul(grad, y, adjoint_b=True), adjoint_a=True)
     return [tf.linalg.adjoint(result) if op.get_attr("adjoint") else result]
 
 
 @rule("MatrixDeterminant")
 def determinant(op: Op, grad: Tensor) -> Grads:
-    return [_per_matrix(grad * op.outputs[0]) * tf.linalg.inv(op.inputs[0], adjoint=True)]
+    (matrix,), (value,) = op.inputs, op.outputs
+    return [_per_matrix(grad * value) * tf.linalg.inv(matrix, adjoint=True)]
 
 
 @rule("LogMatrixDeterminant")
 def log_determinant(op: Op, _: Tensor, grad: Tensor) -> Grads:
-    return [_per_matrix(grad) * tf.linalg.inv(op.inputs[0], adjoint=True)]
+    (matrix,) = op.inputs
+    return [_per_matrix(grad) * tf.linalg.inv(matrix, adjoint=True)]
 
 
 @rule("MatrixSolve", handles_complex=True)
 def solve(op: Op, grad: Tensor) -> Grads:
-    by_rhs = tf.linalg.solve(op.inputs[0], grad, adjoint=not op.get_attr("adjoint"))
+    matrix, _ = op.inputs
+    by_rhs = tf.linalg.solve(matrix, grad, adjoint=not op.get_attr("adjoint"))
     return if_wanted(op, lambda: _by_system(op, by_rhs), lambda: by_rhs)
 
 
 @rule("MatrixTriangularSolve", handles_complex=True)
 def triangular_solve(op: Op, grad: Tensor) -> Grads:
+    matrix, rhs = op.inputs
     lower = op.get_attr("lower")
-    by_rhs = tf.linalg.triangular_solve(op.inputs[0], grad, lower, not op.get_attr("adjoint"))
+    by_rhs = tf.linalg.triangular_solve(matrix, grad, lower, not op.get_attr("adjoint"))
 
     def by_matrix() -> Tensor:
-        whole = unbroadcast(_by_system(op, by_rhs), op.inputs, 0, core_rank=2)
+        whole = unbroadcast(_by_system(op, by_rhs), matrix, op.inputs, core_rank=2)
         return tf.linalg.band_part(whole, *((-1, 0) if lower else (0, -1)))
 
-    return if_wanted(op, by_matrix, lambda: unbroadcast(by_rhs, op.inputs, 1, core_rank=2))
+    return if_wanted(op, by_matrix, lambda: unbroadcast(by_rhs, rhs, op.inputs, core_rank=2))
 
 
 def _by_system(op: Op, by_rhs: Tensor) -> Tensor:
     """From A · x = b follows dA · x = −A · dx."""
-    x = op.outputs[0]
+    (x,) = op.outputs
     left, right = (x, by_rhs) if op.get_attr("adjoint") else (by_rhs, x)
     return -tf.matmul(left, right, adjoint_b=True)
 
 
-@rule("Cholesky")
-def cholesky(op: Op, grad: Tensor) -> Grads:
-    """With Φ the lower triangle and half the diagonal, dL = L · Φ(L⁻¹ · dA · L⁻ᵀ)."""
-    factor = op.outputs[0]
-    lower = tf.linalg.band_part(tf.matmul(factor, grad, transpose_a=True), -1, 0)
-    phi = lower * (1 - 0.5 * tf.eye(dim_of(factor, -1), dtype=grad.dtype))
-    half = tf.linalg.triangular_solve(factor, phi, adjoint=True)
-    whole = tf.linalg.triangular_solve(factor, tf.linalg.matrix_transpose(half), adjoint=True)
-    return [_symmetric_part(whole)]
-
-
-@rule("SelfAdjointEigV2")
-def eigh(op: Op, values_grad: Tensor, vectors_grad: Tensor) -> Grads:
-    """In the eigenbasis, dA's diagonal moves the values, and the rest turns the vectors."""
-    has_vectors = op.get_attr("compute_v")
-    values, vectors = op.outputs if has_vectors else tf.linalg.eigh(op.inputs[0])
-    inner = tf.linalg.diag(values_grad)
-    if has_vectors and not is_unused(vectors_grad):
-        gaps = tf.expand_dims(values, -2) - tf.expand_dims(values, -1)
-        inner += tf.math.divide_no_nan(tf.matmul(vectors, vectors_grad, transpose_a=True), gaps)
-    whole = tf.matmul(vectors, tf.matmul(inner, vectors, transpose_b=True))
-    # The op reads the lower triangle alone, where an element stands for its mirror image too.
-    both = tf.linalg.band_part(whole + tf.linalg.matrix_transpose(whole), -1, 0)
-    return [tf.linalg.set_diag(both, tf.linalg.diag_part(whole))]
-
-
 def _per_matrix(scalars: Tensor) -> Tensor:
     return scalars[..., None, None]
-
-
-def _symmetric_part(x: Tensor) -> Tensor:
-    return 0.5 * (x + tf.linalg.matrix_transpose(x))

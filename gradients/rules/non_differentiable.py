@@ -14,6 +14,8 @@ no_gradient(
     *("Equal", "NotEqual", "ApproximateEqual", "Less", "LessEqual", "Greater", "GreaterEqual"),
     *("IsFinite", "IsInf", "IsNan", "LogicalAnd", "LogicalOr", "LogicalNot", "All", "Any"),
     *("ArgMax", "ArgMin", "Where", "InTopKV2", "LowerBound", "UpperBound", "Bucketize"),
+    # A search, and a draw of whole numbers.
+    *("CTCBeamSearchDecoder", "StatelessRandomBinomial"),
     # Sources, whose arguments TensorFlow also treats as constants.
     *("Const", "Range", "OneHot", "RandomUniform", "RandomStandardNormal", "TruncatedNormal"),
     *("StatelessRandomUniformV2", "StatelessRandomNormalV2", "StatelessTruncatedNormalV2"),

@@ -63,12 +63,13 @@ def batch_norm(
 def _with_batch_statistics(
     op: Op, grad: Tensor, mean_grad: Tensor | None, variance_grad: Tensor | None
 ) -> Grads:
-    dx, dscale, doffset = _backward_kernel(op, grad, *op.outputs[3:5])
+    (x, *_), (_, _, _, saved_mean, saved_variance, *_) = op.inputs, op.outputs
+    dx, dscale, doffset = _backward_kernel(op, grad, saved_mean, saved_variance)
     if mean_grad is None and variance_grad is None:
         return [dx, dscale, doffset, None, None]
 
     # Each statistic that comes out is weight · the batch's + (1 − weight) · the given one.
-    x, weight = _wide(op.inputs[0]), op.get_attr("exponential_avg_factor")
+    x, weight = _wide(x), op.get_attr("exponential_avg_factor")
     channels, total = _Channels(op, x), _wide(dx)
     count = channels.count()
     if mean_grad is not None:
@@ -110,8 +111,8 @@ def _with_given_statistics(
 def _backward_kernel(op: Op, grad: Tensor, mean: Tensor, variance: Tensor) -> Grads:
     saved = {"reserve_space_1": mean, "reserve_space_2": variance}
     if op.type == "FusedBatchNormV3":
-        saved["reserve_space_3"] = op.outputs[5]
-    x, scale = op.inputs[:2]
+        *_, saved["reserve_space_3"] = op.outputs
+    x, scale, *_ = op.inputs
     settings = attributes(op, "epsilon", "data_format", "is_training")
     results = _BACKWARD_KERNELS[op.type](y_backprop=grad, x=x, scale=scale, **saved, **settings)
     return list(results[:3])
@@ -125,14 +126,14 @@ def batch_norm_grad(
 
     With batch statistics, `project` takes out the parts along 1 and x̂; otherwise it does nothing.
     """
-    dy, x, dx_grad = _wide(op.inputs[0]), _wide(op.inputs[1]), _wide(dx_grad)
+    dy, x, scale, given_mean, given_variance, *notes = op.inputs
+    dtype = x.dtype
+    dy, x, dx_grad = _wide(dy), _wide(x), _wide(dx_grad)
     channels, training = _Channels(op, x), op.get_attr("is_training")
-    scale, dscale_grad, doffset_grad = map(
-        channels.spread, (op.inputs[2], dscale_grad, doffset_grad)
-    )
+    scale, dscale_grad, doffset_grad = map(channels.spread, (scale, dscale_grad, doffset_grad))
     # What training saves depends on the device, so its statistics are computed again.
-    centered = x - (channels.mean(x) if training else channels.spread(op.inputs[3]))
-    variance = channels.mean(tf.square(centered)) if training else channels.spread(op.inputs[4])
+    centered = x - (channels.mean(x) if training else channels.spread(given_mean))
+    variance = channels.mean(tf.square(centered)) if training else channels.spread(given_variance)
     r = tf.math.rsqrt(variance + op.get_attr("epsilon"))
     normal = centered * r
 
@@ -151,14 +152,13 @@ def batch_norm_grad(
         by_x = r * by_normal
         by_r = scale * by_gain + centered * by_normal
         by_statistics = [-channels.sum(by_x), channels.sum(-0.5 * r**3 * by_r)]
-    dtype = op.inputs[1].dtype
     results = [tf.cast(by_dy, dtype), tf.cast(by_x, dtype), channels.sum(r * by_gain)]
-    return [*results, *by_statistics, *(None for _ in op.inputs[5:])]
+    return [*results, *by_statistics, *(None for _ in notes)]
 
 
 @rule("LRN")
 def local_response_norm(op: Op, grad: Tensor) -> Grads:
-    x, y = op.inputs[0], op.outputs[0]
+    (x,), (y,) = op.inputs, op.outputs
     settings = attributes(op, "depth_radius", "bias", "alpha", "beta")
     return [tf.raw_ops.LRNGrad(input_grads=grad, input_image=x, output_image=y, **settings)]
 

@@ -9,8 +9,9 @@ from gradients.rules.support import Grads, Op, Tensor, attributes, if_wanted, ru
 
 @rule("AvgPool", "AvgPool3D")
 def average_pool(op: Op, grad: Tensor) -> Grads:
+    (x,) = op.inputs
     backward = getattr(tf.raw_ops, f"{op.type}Grad")
-    return [backward(orig_input_shape=shape_of(op.inputs[0]), grad=grad, **_window(op))]
+    return [backward(orig_input_shape=shape_of(x), grad=grad, **_window(op))]
 
 
 @rule("AvgPoolGrad")
@@ -25,20 +26,20 @@ def average_pool_3d_grad(op: Op, grad: Tensor) -> Grads:
 
 @rule("MaxPool")
 def max_pool(op: Op, grad: Tensor) -> Grads:
-    x, y = op.inputs[0], op.outputs[0]
+    (x,), (y,) = op.inputs, op.outputs
     window = _window(op) | attributes(op, "explicit_paddings")
     return [tf.raw_ops.MaxPoolGrad(orig_input=x, orig_output=y, grad=grad, **window)]
 
 
 @rule("MaxPool3D")
 def max_pool_3d(op: Op, grad: Tensor) -> Grads:
-    x, y = op.inputs[0], op.outputs[0]
+    (x,), (y,) = op.inputs, op.outputs
     return [tf.raw_ops.MaxPool3DGrad(orig_input=x, orig_output=y, grad=grad, **_window(op))]
 
 
 @rule("MaxPoolV2")
 def max_pool_by_tensors(op: Op, grad: Tensor) -> Grads:
-    x, y = op.inputs[0], op.outputs[0]
+    (x, _, _), (y,) = op.inputs, op.outputs
     dx = tf.raw_ops.MaxPoolGradV2(orig_input=x, orig_output=y, grad=grad, **_window(op))
     return [dx, None, None]
 
@@ -69,5 +70,5 @@ def max_pool_grad(op: Op, grad: Tensor) -> Grads:
 def _window(op: Op) -> dict[str, Any]:
     if not op.type.endswith("V2"):
         return attributes(op, "ksize", "strides", "padding", "data_format")
-    ksize, strides = op.inputs[-2:]
+    *_, ksize, strides = op.inputs
     return {"ksize": ksize, "strides": strides, **attributes(op, "padding", "data_format")}

@@ -1,4 +1,4 @@
-"""The fused LSTM over a whole sequence."""
+"""Ops over a whole sequence: the fused LSTM, and greedy CTC decoding."""
 
 from collections.abc import Sequence
 
@@ -38,9 +38,9 @@ def _back_through_time(op: Op, grads: Sequence[Tensor]) -> Grads:
     # Past the sequence's length the gates hold whatever was in memory.
     live = tf.range(tf.shape(x, tf.int64)[0])[:, None, None] < length
     outputs = [masked(live, output) for output in op.outputs]
-    cells = outputs[1]
+    _, cells, *_, hidden = outputs
     cells_before = tf.concat([first_cs[None], cells[:-1]], 0)
-    h_before = tf.concat([first_h[None], outputs[6][:-1]], 0)
+    h_before = tf.concat([first_h[None], hidden[:-1]], 0)
 
     def step(later: Sequence[Tensor], now: Sequence[Tensor]) -> tuple[Tensor, ...]:
         _, dcs_later, dh_later = later
@@ -67,3 +67,12 @@ def _back_through_time(op: Op, grads: Sequence[Tensor]) -> Grads:
     dx = tf.einsum("tbg,ig->tbi", dgates, w_x)
     dw = tf.einsum("tbi,tbg->ig", masked(live, tf.concat([x, h_before], 2)), dgates)
     return [dx, dcs[0], dh[0], dw, *dpeepholes, tf.reduce_sum(dgates, [0, 1])]
+
+
+@rule("CTCGreedyDecoder")
+def greedy_decoding(op: Op, *grads: Tensor) -> Grads:
+    """The score, which comes last, is minus the sum of each step's largest logit."""
+    (logits, lengths), (*_, score_grad) = op.inputs, grads
+    steps, _, classes = tf.unstack(tf.shape(logits), 3)
+    chosen = tf.one_hot(tf.argmax(logits, 2), classes, dtype=logits.dtype)
+    return [masked((tf.range(steps)[:, None] < lengths)[..., None], -score_grad * chosen), None]

@@ -34,8 +34,8 @@ def reduce_mean(op: Op, grad: Tensor) -> Grads:
 @rule("Max", "Min")
 def reduce_extreme(op: Op, grad: Tensor) -> Grads:
     """Elements that tie share the gradient equally."""
-    x, axes = op.inputs
-    winners = tf.cast(tf.equal(x, _aligned(op, op.outputs[0])), grad.dtype)
+    (x, axes), (extreme,) = op.inputs, op.outputs
+    winners = tf.cast(tf.equal(x, _aligned(op, extreme)), grad.dtype)
     ties = tf.raw_ops.Sum(input=winners, axis=axes, keep_dims=op.get_attr("keep_dims"))
     return [winners * _aligned(op, grad / ties), None]
 
@@ -43,7 +43,7 @@ def reduce_extreme(op: Op, grad: Tensor) -> Grads:
 @rule("Prod")
 def reduce_prod(op: Op, grad: Tensor) -> Grads:
     """Each element's slope is the product of the others. Dividing would fail at a zero."""
-    x, axes = op.inputs[0], _static_axes(op)
+    (x, _), axes = op.inputs, _static_axes(op)
     result = _aligned(op, grad)
     if axes is None:
         return [result * _product_of_others_in_group(op), None]
@@ -56,12 +56,14 @@ def reduce_prod(op: Op, grad: Tensor) -> Grads:
 
 @rule("EuclideanNorm")
 def euclidean_norm(op: Op, grad: Tensor) -> Grads:
-    return [op.inputs[0] * _aligned(op, grad / op.outputs[0]), None]
+    (x, _), (norm,) = op.inputs, op.outputs
+    return [x * _aligned(op, grad / norm), None]
 
 
 @rule("L2Loss")
 def half_sum_of_squares(op: Op, grad: Tensor) -> Grads:
-    return [grad * op.inputs[0]]
+    (x,) = op.inputs
+    return [grad * x]
 
 
 @rule("Cumsum", handles_complex=True)
@@ -76,11 +78,11 @@ def cumprod(op: Op, grad: Tensor) -> Grads:
     For a zero, take the products with 1 in its place. A line's second zero has no slope, but
     it has a second derivative. Later ones have neither.
     """
-    x, axis = op.inputs
+    (x, axis), (y,) = op.inputs, op.outputs
     exclusive, reverse = op.get_attr("exclusive"), op.get_attr("reverse")
     is_zero = tf.cast(tf.equal(x, 0), tf.int32)
     which_zero = is_zero * tf.cumsum(is_zero, axis, reverse=reverse)
-    result = tf.math.divide_no_nan(_sum_the_other_way(op, grad * op.outputs[0]), x)
+    result = tf.math.divide_no_nan(_sum_the_other_way(op, grad * y), x)
     for nth in (1, 2):
         here = tf.equal(which_zero, nth)
         patched = tf.where(here, tf.constant(1, x.dtype), x)
@@ -90,12 +92,14 @@ def cumprod(op: Op, grad: Tensor) -> Grads:
 
 
 def _sum_the_other_way(op: Op, x: Tensor) -> Tensor:
-    return tf.cumsum(x, op.inputs[1], op.get_attr("exclusive"), not op.get_attr("reverse"))
+    _, axis = op.inputs
+    return tf.cumsum(x, axis, op.get_attr("exclusive"), not op.get_attr("reverse"))
 
 
 def _static_axes(op: Op) -> list[int] | None:
     """The reduced axes, ascending and not negative, if they are known while tracing."""
-    rank, axes = op.inputs[0].shape.rank, known(op.inputs[1])
+    x, given_axes = op.inputs
+    rank, axes = x.shape.rank, known(given_axes)
     if rank is None or axes is None:
         return None
     return sorted({axis % rank for axis in tf.nest.flatten(axes)}) if rank else []
@@ -103,21 +107,23 @@ def _static_axes(op: Op) -> list[int] | None:
 
 def _is_reduced(op: Op) -> Tensor:
     """For each axis of the input, whether it is reduced."""
-    rank = tf.rank(op.inputs[0])
-    axes = tf.reshape(tf.cast(op.inputs[1], tf.int32), [-1, 1]) % tf.maximum(rank, 1)
+    x, axes = op.inputs
+    rank = tf.rank(x)
+    axes = tf.reshape(tf.cast(axes, tf.int32), [-1, 1]) % tf.maximum(rank, 1)
     return tf.reduce_any(tf.equal(axes, tf.range(rank)), 0)
 
 
 def _aligned(op: Op, reduced: Tensor) -> Tensor:
     """Give a tensor of the output's shape the axes that it needs to broadcast to the input's."""
-    if op.outputs[0].shape.rank == 0 or op.get_attr("keep_dims"):
+    (x, _), (y,) = op.inputs, op.outputs
+    if y.shape.rank == 0 or op.get_attr("keep_dims"):
         return reduced
     axes = _static_axes(op)
     if axes is None:
-        return tf.reshape(reduced, tf.where(_is_reduced(op), 1, tf.shape(op.inputs[0])))
+        return tf.reshape(reduced, tf.where(_is_reduced(op), 1, tf.shape(x)))
     if axes == list(range(len(axes))):
         return reduced
-    kept = [1 if axis in axes else size for axis, size in enumerate(op.inputs[0].shape)]
+    kept = [1 if axis in axes else size for axis, size in enumerate(x.shape)]
     if None not in kept:
         return tf.raw_ops.Reshape(tensor=reduced, shape=kept)
     for axis in axes:
@@ -126,12 +132,13 @@ def _aligned(op: Op, reduced: Tensor) -> Tensor:
 
 
 def _spread(op: Op, reduced: Tensor) -> Tensor:
-    return tf.raw_ops.BroadcastTo(input=_aligned(op, reduced), shape=shape_of(op.inputs[0]))
+    x, _ = op.inputs
+    return tf.raw_ops.BroadcastTo(input=_aligned(op, reduced), shape=shape_of(x))
 
 
 def _group_size(op: Op) -> Any:
     """How many elements of the input go into one of the output."""
-    x, axes = op.inputs[0], _static_axes(op)
+    (x, _), axes = op.inputs, _static_axes(op)
     dims = static_dims(x)
     if axes is None or dims is None:
         return tf.reduce_prod(tf.where(_is_reduced(op), tf.shape(x), 1))
@@ -148,9 +155,10 @@ def _product_of_others(x: Tensor, axis: int) -> Tensor:
 
 def _product_of_others_in_group(op: Op) -> Tensor:
     """For axes that only the run will tell: move them to the end, and merge them into one."""
-    x, is_reduced = op.inputs[0], _is_reduced(op)
+    (x, _), (y,) = op.inputs, op.outputs
+    is_reduced = _is_reduced(op)
     order = tf.argsort(tf.cast(is_reduced, tf.int32), stable=True)
     moved = tf.transpose(x, order)
-    rows = tf.reshape(moved, [tf.size(op.outputs[0]), _group_size(op)])
+    rows = tf.reshape(moved, [tf.size(y), _group_size(op)])
     others = tf.reshape(_product_of_others(rows, 1), tf.shape(moved))
     return tf.transpose(others, tf.math.invert_permutation(order))

@@ -1,4 +1,4 @@
-"""Reductions over the rows that share a segment id."""
+"""Reductions over the rows that share a segment id, a bin or a value."""
 
 import tensorflow as tf
 
@@ -7,7 +7,8 @@ from gradients.rules.support import Grads, Op, Tensor, dim_of, joined, masked, r
 
 @rule("SegmentSum", handles_complex=True)
 def segment_sum(op: Op, grad: Tensor) -> Grads:
-    return [tf.gather(grad, op.inputs[1]), None]
+    _, ids = op.inputs
+    return [tf.gather(grad, ids), None]
 
 
 @rule("SegmentMean")
@@ -19,14 +20,15 @@ def segment_mean(op: Op, grad: Tensor) -> Grads:
 
 @rule("UnsortedSegmentSum", handles_complex=True)
 def unsorted_segment_sum(op: Op, grad: Tensor) -> Grads:
-    return [_for_each_member(grad, op.inputs[1]), None, None]
+    _, ids, _ = op.inputs
+    return [_for_each_member(grad, ids), None, None]
 
 
 @rule("SegmentMax", "SegmentMin", "UnsortedSegmentMax", "UnsortedSegmentMin")
 def segment_extreme(op: Op, grad: Tensor) -> Grads:
     """Members that tie share the gradient equally."""
-    x, ids, *count = op.inputs
-    winners = tf.equal(x, _for_each_member(op.outputs[0], ids))
+    (x, ids, *count), (extremes,) = op.inputs, op.outputs
+    winners = tf.equal(x, _for_each_member(extremes, ids))
     ties = tf.math.unsorted_segment_sum(tf.cast(winners, grad.dtype), ids, dim_of(grad, 0))
     shares = _for_each_member(tf.math.divide_no_nan(grad, ties), ids)
     return [masked(winners, shares), None, *(None for _ in count)]
@@ -35,7 +37,7 @@ def segment_extreme(op: Op, grad: Tensor) -> Grads:
 @rule("UnsortedSegmentProd")
 def unsorted_segment_prod(op: Op, grad: Tensor) -> Grads:
     """A member's slope is the product divided by it; a zero's, the product of the rest."""
-    x, ids, count = op.inputs
+    (x, ids, count), (products,) = op.inputs, op.outputs
     is_zero = tf.equal(x, 0)
     nonzero = tf.where(is_zero, tf.constant(1, x.dtype), x)
     zeros = _for_each_member(
@@ -47,8 +49,31 @@ def unsorted_segment_prod(op: Op, grad: Tensor) -> Grads:
     )
     rest = _for_each_member(grad * tf.math.unsorted_segment_prod(nonzero, ids, count), ids)
     at_zero = tf.where(tf.equal(zeros, 1), rest, masked(tf.equal(zeros, 2), rest * other_zero))
-    elsewhere = _for_each_member(grad * op.outputs[0], ids) / nonzero
+    elsewhere = _for_each_member(grad * products, ids) / nonzero
     return [tf.where(is_zero, at_zero, elsewhere), None, None]
+
+
+@rule("Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2")
+def unique(op: Op, grad: Tensor, *_: Tensor | None) -> Grads:
+    """The copies of a value share its gradient equally."""
+    (x, *axes), (_, ids, *_) = op.inputs, op.outputs
+    axis = tf.cast(tf.reduce_sum(axes), tf.int32) % tf.rank(x) if axes else 0
+    copies = tf.math.unsorted_segment_sum(tf.ones_like(ids, grad.dtype), ids, tf.shape(grad)[axis])
+    along_axis = tf.where(tf.equal(tf.range(tf.rank(x)), axis), tf.size(copies), 1)
+    shares = grad / tf.reshape(copies, along_axis)
+    return [tf.gather(shares, ids, axis=axis), *(None for _ in axes)]
+
+
+@rule("DenseBincount")
+def bincount(op: Op, grad: Tensor) -> Grads:
+    """A weight whose bin is past the last counts nowhere."""
+    bins, size, weights = op.inputs
+    if op.get_attr("binary_output") or weights.shape.num_elements() == 0:
+        return [None] * 3
+    rows = tf.reshape(grad, [tf.reduce_prod(tf.shape(grad)[:-1]), tf.shape(grad)[-1]])
+    places = tf.reshape(tf.minimum(bins, size), [tf.shape(rows)[0], -1])
+    picked = tf.gather(tf.pad(rows, [[0, 0], [0, 1]]), places, batch_dims=1)
+    return [None, None, tf.reshape(picked, tf.shape(weights))]
 
 
 def _for_each_member(per_segment: Tensor, ids: Tensor) -> Tensor:

@@ -39,13 +39,27 @@ def check_numerics(op: Op, grad: Tensor) -> Grads:
 
 @rule("Cast", handles_complex=True, handles_sparse=True)
 def cast(op: Op, grad: Any) -> Grads:
-    source, target = op.inputs[0].dtype, op.outputs[0].dtype
+    (x,), (y,) = op.inputs, op.outputs
+    source, target = x.dtype, y.dtype
     if not all(dtype.is_floating or dtype.is_complex for dtype in (source, target)):
         return [None]
     if isinstance(grad, tf.IndexedSlices):
         values = tf.raw_ops.Cast(x=grad.values, DstT=source)
         return [tf.IndexedSlices(values, grad.indices, grad.dense_shape)]
     return [tf.raw_ops.Cast(x=grad, DstT=source)]
+
+
+@rule("Bitcast", handles_complex=True)
+def bitcast(op: Op, grad: Tensor) -> Grads:
+    (x,), (y,) = op.inputs, op.outputs
+    if x.dtype.is_integer or y.dtype.is_integer:
+        return [None]
+    if x.dtype.real_dtype != y.dtype.real_dtype:
+        raise ValueError(
+            f"The gradient of viewing {x.dtype.name} as {y.dtype.name} is undefined: the bits "
+            "mean unrelated numbers. Use cast to convert them, or stop_gradient."
+        )
+    return [tf.bitcast(grad, x.dtype)]
 
 
 @rule("Reshape", "ExpandDims", "Squeeze", handles_complex=True)
@@ -61,10 +75,10 @@ def reshape(op: Op, grad: Tensor) -> Grads:
 
 @rule("Transpose", "ConjugateTranspose", handles_complex=True)
 def transpose(op: Op, grad: Tensor) -> Grads:
-    order = known(op.inputs[1])
+    _, given = op.inputs
+    order = known(given)
     if order is None:
-        order = op.inputs[1]
-        inverse = tf.math.invert_permutation(order % tf.size(order, order.dtype))
+        inverse = tf.math.invert_permutation(given % tf.size(given, given.dtype))
     else:
         inverse = sorted(range(len(order)), key=lambda place: order[place] % len(order))
     return [getattr(tf.raw_ops, op.type)(x=grad, perm=inverse), None]
@@ -72,7 +86,8 @@ def transpose(op: Op, grad: Tensor) -> Grads:
 
 @rule("BroadcastTo", handles_complex=True)
 def broadcast_to(op: Op, grad: Tensor) -> Grads:
-    return [unbroadcast(grad, (op.inputs[0], op.outputs[0]), 0), None]
+    (x, _), (y,) = op.inputs, op.outputs
+    return [unbroadcast(grad, x, (x, y)), None]
 
 
 @rule("Fill", handles_complex=True)
@@ -83,25 +98,28 @@ def fill(op: Op, grad: Tensor) -> Grads:
 @rule("Tile", handles_complex=True)
 def tile(op: Op, grad: Tensor) -> Grads:
     """Split each axis into (copy, position), and sum over the copies."""
-    shape, copies = shape_of(op.inputs[0]), known(op.inputs[1])
+    x, multiples = op.inputs
+    shape, copies = shape_of(x), known(multiples)
     if copies is not None and isinstance(shape, list):
         split = [size for pair in zip(copies, shape, strict=True) for size in pair]
         copy_axes = list(range(0, len(split), 2))
     else:
-        split = tf.reshape(tf.stack([tf.cast(op.inputs[1], tf.int32), shape], 1), [-1])
+        split = tf.reshape(tf.stack([tf.cast(multiples, tf.int32), shape], 1), [-1])
         copy_axes = tf.range(0, tf.size(split), 2)
     return [tf.raw_ops.Sum(input=tf.reshape(grad, split), axis=copy_axes), None]
 
 
 @rule("ReverseV2", handles_complex=True)
 def reverse(op: Op, grad: Tensor) -> Grads:
-    return [tf.reverse(grad, op.inputs[1]), None]
+    _, axes = op.inputs
+    return [tf.reverse(grad, axes), None]
 
 
 @rule("ReverseSequence", handles_complex=True)
 def reverse_sequence(op: Op, grad: Tensor) -> Grads:
+    _, lengths = op.inputs
     axes = attributes(op, "seq_dim", "batch_dim")
-    return [tf.raw_ops.ReverseSequence(input=grad, seq_lengths=op.inputs[1], **axes), None]
+    return [tf.raw_ops.ReverseSequence(input=grad, seq_lengths=lengths, **axes), None]
 
 
 @rule("Roll", handles_complex=True)

@@ -14,6 +14,7 @@ from gradients.rules.support import (
     dim_of,
     if_wanted,
     known,
+    masked,
     rank_of,
     rule,
     shape_of,
@@ -26,10 +27,10 @@ _MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_ax
 
 @rule("ConcatV2", handles_complex=True, handles_sparse=True)
 def concat(op: Op, grad: Any) -> Grads:
-    *parts, given_axis = op.inputs
+    (*parts, given_axis), (whole,) = op.inputs, op.outputs
     if len(parts) == 1:
         return [grad, None]
-    axis, rank = known(given_axis), op.outputs[0].shape.rank
+    axis, rank = known(given_axis), whole.shape.rank
     if axis is not None and (axis >= 0 or rank is not None):
         axis = axis if axis >= 0 else axis + rank
         if isinstance(grad, tf.IndexedSlices):
@@ -68,12 +69,14 @@ def _split_sparse(grad: Any, parts: Sequence[Tensor], axis: int) -> Grads:
 
 @rule("Split", handles_complex=True)
 def split(op: Op, *grads: Tensor) -> Grads:
-    return [None, tf.concat(grads, op.inputs[0])]
+    axis, _ = op.inputs
+    return [None, tf.concat(grads, axis)]
 
 
 @rule("SplitV", handles_complex=True)
 def split_by_sizes(op: Op, *grads: Tensor) -> Grads:
-    return [tf.concat(grads, op.inputs[2]), None, None]
+    _, _, axis = op.inputs
+    return [tf.concat(grads, axis), None, None]
 
 
 @rule("Pack", handles_complex=True)
@@ -88,8 +91,8 @@ def unstack(op: Op, *grads: Tensor) -> Grads:
 
 @rule("Slice", handles_complex=True)
 def take_slice(op: Op, grad: Tensor) -> Grads:
-    x, begin, _ = op.inputs
-    whole, part, before = shape_of(x), shape_of(op.outputs[0]), known(begin)
+    (x, begin, _), (y,) = op.inputs, op.outputs
+    whole, part, before = shape_of(x), shape_of(y), known(begin)
     if before and isinstance(whole, list) and isinstance(part, list):
         paddings = [[b, w - p - b] for b, w, p in zip(before, whole, part, strict=True)]
     else:
@@ -112,11 +115,11 @@ def strided_slice_grad(op: Op, grad: Tensor) -> Grads:
 
 @rule("TensorStridedSliceUpdate", handles_complex=True)
 def strided_slice_update(op: Op, grad: Tensor) -> Grads:
-    value, window = op.inputs[4], _window(op)
+    (*_, value), window = op.inputs, _window(op)
 
     def by_value() -> Tensor:
         inside = tf.raw_ops.StridedSlice(input=grad, **window)
-        return unbroadcast(inside, (value, inside), 0)
+        return unbroadcast(inside, value, (value, inside))
 
     def by_input() -> Tensor:
         return tf.raw_ops.TensorStridedSliceUpdate(input=grad, value=tf.zeros_like(value), **window)
@@ -124,8 +127,22 @@ def strided_slice_update(op: Op, grad: Tensor) -> Grads:
     return if_wanted(op, by_input, None, None, None, by_value)
 
 
+@rule("XlaDynamicUpdateSlice", handles_complex=True)
+def slice_update(op: Op, grad: Tensor) -> Grads:
+    """The op moves an update that would stick out until it fits."""
+    x, update, start = op.inputs
+    room = tf.shape(x) - tf.shape(update)
+    before = tf.clip_by_value(tf.cast(start, tf.int32), 0, room)
+
+    def by_input() -> Tensor:
+        is_written = tf.pad(tf.ones_like(update, tf.bool), tf.stack([before, room - before], 1))
+        return masked(~is_written, grad)
+
+    return if_wanted(op, by_input, lambda: tf.slice(grad, before, shape_of(update)), None)
+
+
 def _window(op: Op) -> dict[str, Any]:
-    begin, end, strides = op.inputs[1:4]
+    _, begin, end, strides, *_ = op.inputs
     return {"begin": begin, "end": end, "strides": strides, **attributes(op, *_MASKS)}
 
 
@@ -145,7 +162,7 @@ def pad_with_value(op: Op, grad: Tensor) -> Grads:
 
 
 def _interior(op: Op, padded: Tensor) -> Tensor:
-    x, paddings = op.inputs[:2]
+    x, paddings, *_ = op.inputs
     pairs = known(paddings)
     before = tf.cast(paddings[:, 0], tf.int32) if pairs is None else [pair[0] for pair in pairs]
     return padded if pairs == [] else tf.raw_ops.Slice(input=padded, begin=before, size=shape_of(x))
@@ -153,10 +170,11 @@ def _interior(op: Op, padded: Tensor) -> Tensor:
 
 @rule("MirrorPad", handles_complex=True)
 def mirror_pad(op: Op, grad: Tensor) -> Grads:
-    mode = op.get_attr("mode")
-    return [tf.raw_ops.MirrorPadGrad(input=grad, paddings=op.inputs[1], mode=mode), None]
+    (_, paddings), mode = op.inputs, op.get_attr("mode")
+    return [tf.raw_ops.MirrorPadGrad(input=grad, paddings=paddings, mode=mode), None]
 
 
 @rule("MirrorPadGrad", handles_complex=True)
 def mirror_pad_grad(op: Op, grad: Tensor) -> Grads:
-    return [tf.raw_ops.MirrorPad(input=grad, paddings=op.inputs[1], mode=op.get_attr("mode")), None]
+    _, paddings = op.inputs
+    return [tf.raw_ops.MirrorPad(input=grad, paddings=paddings, mode=op.get_attr("mode")), None]

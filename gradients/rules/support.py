@@ -84,7 +84,8 @@ def is_unused(grad: Tensor | None) -> bool:
         # Zeros that an outer tape follows still have a derivative.
         return not _tf.should_record([grad]) and not grad.numpy().any()
     if grad.op.type in ("Const", "Fill"):
-        value = tf.get_static_value(grad.op.inputs[1] if grad.op.type == "Fill" else grad)
+        *_, filling = grad.op.inputs or [grad]
+        value = tf.get_static_value(filling)
         return value is not None and not value.any()
     return bool(grad.op.type == "ZerosLike")
 
@@ -132,12 +133,11 @@ def known(x: Tensor) -> Any:
 # Broadcasting
 
 
-def unbroadcast(grad: Any, operands: Sequence[Tensor], index: int, core_rank: int = 0) -> Any:
-    """Sum `grad` over the axes along which `operands[index]` was stretched to meet the others.
+def unbroadcast(grad: Any, x: Tensor, operands: Sequence[Tensor], core_rank: int = 0) -> Any:
+    """Sum `grad` over the axes along which `x` was stretched to meet the other operands.
 
     The last `core_rank` axes, such as the two of a matrix, take no part in broadcasting.
     """
-    x = operands[index]
     own = static_dims(x)
     others = tuple(static_dims(other) for other in operands if other is not x)
     axes = stretched_axes(own, others, core_rank)
@@ -148,7 +148,8 @@ def unbroadcast(grad: Any, operands: Sequence[Tensor], index: int, core_rank: in
         return tf.reduce_sum(grad)
     if own is None or axes is None:
         # In the op's own order, so that both gradients share one computation of the axes.
-        pair, side = (operands, index) if len(operands) == 2 else ((x, grad), 0)
+        pair = operands if len(operands) == 2 else (x, grad)
+        side = 0 if pair[0] is x else 1
         shapes, found = _broadcast_at_run_time(pair, core_rank)
         return tf.reshape(tf.raw_ops.Sum(input=grad, axis=found[side]), shapes[side])
     added = max(len(dims or ()) for dims in others) - len(own)

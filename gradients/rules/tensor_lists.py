@@ -10,7 +10,7 @@ from gradients.rules.support import Grads, Op, Shape, Tensor, rule, shape_of, st
 
 @rule("TensorListFromTensor", handles_complex=True)
 def from_tensor(op: Op, grad: Tensor) -> Grads:
-    x = op.inputs[0]
+    x, _ = op.inputs
     length = x.shape[0] if x.shape.rank else None
     stacked = tf.raw_ops.TensorListStack(
         input_handle=grad,
@@ -23,7 +23,8 @@ def from_tensor(op: Op, grad: Tensor) -> Grads:
 
 @rule("TensorListStack", handles_complex=True)
 def stack(op: Op, grad: Tensor) -> Grads:
-    dims = static_dims(op.outputs[0])
+    (stacked,) = op.outputs
+    dims = static_dims(stacked)
     shape = -1 if dims is None else [-1 if size is None else size for size in dims[1:]]
     declared = tf.constant(shape, tf.int32)
     return [tf.raw_ops.TensorListFromTensor(tensor=grad, element_shape=declared), None]
@@ -53,7 +54,7 @@ def set_item(op: Op, grad: Tensor) -> Grads:
 
 @rule("TensorListPushBack", handles_complex=True)
 def push(op: Op, grad: Tensor) -> Grads:
-    item = op.inputs[1]
+    _, item = op.inputs
     shape = _vector(shape_of(item))
     return list(
         tf.raw_ops.TensorListPopBack(
@@ -80,7 +81,7 @@ def gather(op: Op, grad: Tensor) -> Grads:
 
 @rule("TensorListScatterV2", handles_complex=True)
 def scatter(op: Op, grad: Tensor) -> Grads:
-    rows, indices = op.inputs[:2]
+    rows, indices, _, _ = op.inputs
     return [_gather_like(grad, indices, rows), None, None, None]
 
 
@@ -93,8 +94,9 @@ def scatter_into(op: Op, grad: Tensor) -> Grads:
 
 @rule("TensorListConcatV2", handles_complex=True)
 def concat(op: Op, grad: Tensor, _: Tensor | None) -> Grads:
-    shape = _declared_shape(op.inputs[0])
-    pieces = tf.raw_ops.TensorListSplit(tensor=grad, element_shape=shape, lengths=op.outputs[1])
+    (items, _, _), (_, lengths) = op.inputs, op.outputs
+    shape = _declared_shape(items)
+    pieces = tf.raw_ops.TensorListSplit(tensor=grad, element_shape=shape, lengths=lengths)
     return [pieces, None, None]
 
 
@@ -110,7 +112,8 @@ def split(op: Op, grad: Tensor) -> Grads:
 
 @rule("TensorListResize", handles_complex=True)
 def resize(op: Op, grad: Tensor) -> Grads:
-    return [_cut_to_length(grad, op.inputs[0]), None]
+    items, _ = op.inputs
+    return [_cut_to_length(grad, items), None]
 
 
 def _vector(shape: Shape) -> Tensor:

@@ -50,7 +50,7 @@ def test_lookup_gives_the_rule_in_force():
     with gradients.override({"Relu": straight_through}):
         assert gradients.lookup("Relu") is straight_through
     assert gradients.lookup("Relu") is built_in
-    assert gradients.lookup("Svd").__module__.startswith("tensorflow.")
+    assert gradients.lookup("BesselI1").__module__.startswith("tensorflow.")
 
 
 @pytest.mark.parametrize(
@@ -79,14 +79,11 @@ def test_an_op_with_no_rule_says_how_to_register_one(wrap):
 
 @both_modes
 def test_an_op_without_a_rule_of_ours_falls_back_to_tensorflows(wrap):
-    def singular_values(x):
-        return tf.linalg.svd(x, compute_uv=False)
-
     with tf.GradientTape() as tape:
         tape.watch(X)
-        y = singular_values(X)
-    assert "Svd" not in gradients.registered_ops()
-    np.testing.assert_allclose(gradient(singular_values, wrap), tape.gradient(y, X), atol=1e-6)
+        y = tf.math.bessel_i1(X)
+    assert "BesselI1" not in gradients.registered_ops()
+    np.testing.assert_allclose(gradient(tf.math.bessel_i1, wrap), tape.gradient(y, X), atol=1e-6)
 
 
 @both_modes
@@ -136,12 +133,12 @@ def test_check_refuses_what_it_cannot_check():
 def test_explain_says_whose_rule_each_op_gets():
     def f(x):
         branch = tf.cond(x[0, 0] > 0, lambda: tf.nn.relu(tf.sin(x)), lambda: x)
-        return tf.linalg.svd(no_rule_anywhere(branch), compute_uv=False), tf.round(x)
+        return tf.math.bessel_i1(no_rule_anywhere(branch)), tf.round(x)
 
     with gradients.override({"Relu": straight_through}):
         steps = gradients.explain(f, X)
     sources = {step.op: step.source for step in steps}
-    expected = {"Svd": "tensorflow", "Snapshot": "none", "Round": "none"}
+    expected = {"BesselI1": "tensorflow", "Snapshot": "none", "Round": "none"}
     assert sources.items() >= {**expected, "Relu": "user", "Sin": "ours"}.items()
     assert ["Relu", "user", "straight_through", "1"] in map(str.split, str(steps).splitlines())
 

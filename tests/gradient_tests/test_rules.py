@@ -23,11 +23,22 @@ OURS, STOCK = gradients.GradientTape, tf.GradientTape
 BY_NAME = {sample.name: sample for sample in SAMPLES}
 FIRST_OF_EACH_OP = set({sample.ops[0]: sample.name for sample in reversed(SAMPLES)}.values())
 # How a wrong or missing rule of TensorFlow's shows itself.
-FAILURES = (AssertionError, LookupError, TypeError, ValueError, tf.errors.OpError)
+FAILURES = (
+    AssertionError,
+    LookupError,
+    NotImplementedError,
+    TypeError,
+    ValueError,
+    tf.errors.OpError,
+)
 
 
-def each(samples):
-    return pytest.mark.parametrize("sample", samples, ids=lambda sample: sample.name)
+def each(samples, always=False):
+    cases = [
+        pytest.param(s, id=s.name, marks=[pytest.mark.slow] if s.slow and not always else [])
+        for s in samples
+    ]
+    return pytest.mark.parametrize("sample", cases)
 
 
 @contextlib.contextmanager
@@ -67,7 +78,7 @@ def takes_steps(problem):
     return problem.precision in STEPS and not problem.sample.kink
 
 
-@each(SAMPLES)
+@each(SAMPLES, always=True)
 def test_gradient(sample):
     problem = Problem(sample)
     check_against_tensorflow(problem)
@@ -132,7 +143,9 @@ def test_traced_with_unknown_dimensions(sample):
     )
 
 
-@each([sample for sample in SAMPLES if any(x.ndim > 1 for x in sample.inputs())])
+@each(
+    [sample for sample in SAMPLES if not sample.slow and any(x.ndim > 1 for x in sample.inputs())]
+)
 def test_traced_with_unknown_batch(sample):
     check_traced(sample, lambda shape: [None, *shape[1:]][: len(shape)])
 
@@ -185,7 +198,8 @@ def test_complex_input_goes_to_tensorflow_where_a_rule_is_real(name):
 
 
 def test_every_rule_has_a_sample():
-    assert {op for sample in SAMPLES for op in sample.ops} == OUR_OPS
+    tested_by_quantile = {"StatelessRandomGammaV3"}  # in test_beyond_tensorflow.py
+    assert {op for sample in SAMPLES for op in sample.ops} == OUR_OPS - tested_by_quantile
     assert len(BY_NAME) == len(SAMPLES)
 
 

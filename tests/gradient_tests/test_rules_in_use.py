@@ -201,6 +201,24 @@ def test_channels_first_convolution_and_pooling():
     assert_all_close(grads, compiled(tf.GradientTape, lambda *a: network(*a, "NHWC"), *inputs))
 
 
+@pytest.mark.parametrize("padding", ["SAME", "VALID"])
+@pytest.mark.parametrize("shape", [(1, 10, 10, 8), (2, 7, 8), (1, 4, 5, 6, 8)])
+def test_a_strided_kernel_of_one_pixel(shape, padding):
+    """On the first shape, oneDNN's kernel for the filter's gradient ends the process."""
+    rank = len(shape) - 2
+    inputs = normal(*shape), normal(*[1] * rank, 8, 16, seed=1)
+
+    def product(x, kernel):
+        return tf.sin(x[:, *[slice(None, None, 2)] * rank] @ tf.reshape(kernel, [8, 16]))
+
+    def convolution(x, kernel):
+        return tf.sin(tf.nn.convolution(x, kernel, 2, padding))
+
+    grads = gradient(gradients.GradientTape, convolution, *inputs)
+    for grad, expected in zip(grads, gradient(tf.GradientTape, product, *inputs), strict=True):
+        np.testing.assert_allclose(grad, expected, rtol=1e-4, atol=1e-4)
+
+
 def test_mean_of_more_halves_than_a_half_can_count():
     def scaled_mean(x):
         return 1024 * tf.reduce_mean(x)

@@ -7,7 +7,9 @@ from tests.gradient_tests.samples import (
     contractions,
     convolutions,
     elementary,
+    factorizations,
     gathering,
+    images,
     linear_algebra,
     normalization,
     pooling,
@@ -17,6 +19,7 @@ from tests.gradient_tests.samples import (
     segments,
     shapes,
     slicing,
+    sparse,
     tensor_lists,
 )
 
@@ -27,7 +30,9 @@ SAMPLES = [
     *contractions.SAMPLES,
     *convolutions.SAMPLES,
     *elementary.SAMPLES,
+    *factorizations.SAMPLES,
     *gathering.SAMPLES,
+    *images.SAMPLES,
     *linear_algebra.SAMPLES,
     *normalization.SAMPLES,
     *pooling.SAMPLES,
@@ -37,5 +42,6 @@ SAMPLES = [
     *segments.SAMPLES,
     *shapes.SAMPLES,
     *slicing.SAMPLES,
+    *sparse.SAMPLES,
     *tensor_lists.SAMPLES,
 ]

@@ -83,4 +83,21 @@ SAMPLES = [
         ints([2, 0]),
         case="both outputs",
     ),
+    *(
+        sample(
+            "SoftmaxCrossEntropyWithLogits",
+            sized(
+                lambda x, y: raw.SoftmaxCrossEntropyWithLogits(features=x, labels=y).loss, *shapes
+            ),
+            *(normal(*shape) for shape in shapes),
+            case=case,
+            differs="TensorFlow does not sum over the axes that broadcast.",
+            slow=True,
+        )
+        for case, shapes in {
+            "one label for all classes": [(2, 3), (2, 1)],
+            "one logit for all classes": [(2, 1), (2, 3)],
+            "a vector of labels": [(2, 3), (3,)],
+        }.items()
+    ),
 ]

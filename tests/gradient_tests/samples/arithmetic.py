@@ -2,7 +2,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow import raw_ops as raw
 
-from tests.gradient_tests.samples.sample import normal, positive, sample
+from tests.gradient_tests.samples.sample import NO_RULE, normal, positive, sample
 
 
 def binary(op):
@@ -67,4 +67,6 @@ SAMPLES = [
         -1.0,
         1.0,
     ),
+    sample("NextAfter", tf.math.nextafter, normal(2, 1), normal(3), slow=True),
+    sample("TruncateMod", tf.truncatemod, [[5.3], [-4.1]], [1.5, -2.5], differs=NO_RULE, slow=True),
 ]

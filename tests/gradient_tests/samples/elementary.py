@@ -28,4 +28,5 @@ SAMPLES = [
     sample("Ndtri", tf.math.ndtri, between(0.1, 0.9, 2, 3)),
     sample("Abs", tf.abs, [0.0, -1.0], case="at zero", second_kink="The slope jumps at zero."),
     sample("Exp", tf.exp, normal(0, 3), case="empty"),
+    sample("Igamma", tf.math.igamma, positive(2, 1), positive(3), twice=False, slow=True),
 ]

@@ -9,16 +9,6 @@ from tests.gradient_tests.samples.sample import (
     sized,
 )
 
-
-def cholesky(x):
-    return tf.linalg.cholesky(tf.matmul(x, x, transpose_b=True))
-
-
-def eigh(x):
-    values, vectors = tf.linalg.eigh(x)
-    return values, vectors[..., :1, :] * vectors  # free of each vector's arbitrary sign
-
-
 BAND = {"k": (-1, 1), "align": "LEFT_RIGHT"}
 PADDING = "TensorFlow gives the padding value no gradient."
 
@@ -84,7 +74,4 @@ SAMPLES = [
         normal(3, 2),
         case="upper adjoint",
     ),
-    sample("Cholesky", cholesky, invertible(2, 3, 3)),
-    sample("SelfAdjointEigV2", eigh, normal(2, 3, 3)),
-    sample("SelfAdjointEigV2", tf.linalg.eigvalsh, normal(3, 3), case="values alone"),
 ]

@@ -1,6 +1,6 @@
 from tensorflow import raw_ops as raw
 
-from tests.gradient_tests.samples.sample import normal32, sample
+from tests.gradient_tests.samples.sample import NO_RULE, distinct32, ints, normal32, sample
 
 STEPS, BATCH, FEATURES, UNITS = 3, 2, 2, 2
 
@@ -50,4 +50,13 @@ SAMPLES = [
     lstm("short", length=2, use_peephole=True),
     lstm("clipped", cell_clip=0.4),
     lstm("every output", EVERY_OUTPUT, length=2, use_peephole=True),
+    sample(
+        "CTCGreedyDecoder",
+        lambda x, lengths: raw.CTCGreedyDecoder(inputs=x, sequence_length=lengths).log_probability,
+        distinct32(3, 2, 3),
+        ints([3, 2]),
+        differs=NO_RULE,
+        xla=False,
+        slow=True,
+    ),
 ]

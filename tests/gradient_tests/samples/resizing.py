@@ -2,7 +2,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow import raw_ops as raw
 
-from tests.gradient_tests.samples.sample import normal, normal32, sample
+from tests.gradient_tests.samples.sample import NO_RULE, normal, normal32, sample
 
 GRIDS = {
     "": {},
@@ -91,5 +91,17 @@ SAMPLES = [
         normal32(1, *SIZE, 1),
         differs=NO_SECOND,
         xla=False,
+    ),
+    *(
+        sample(
+            "ResizeArea",
+            resize("ResizeArea", GRIDS[case]),
+            normal32(*IMAGE),
+            case=case,
+            differs=NO_RULE,
+            xla=False,
+            slow=True,
+        )
+        for case in ("", "aligned corners")
     ),
 ]

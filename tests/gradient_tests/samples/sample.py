@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import tensorflow as tf
 
+NO_RULE = "TensorFlow has no gradient for it."
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -32,6 +34,7 @@ class Sample:
     xla: bool = True  # False only where TensorFlow's gradient does not compile either
     complex_too: bool = True  # False where the function takes no complex input
     variable: bool = False  # the first input is held in a tf.Variable
+    slow: bool = False  # the default suite only takes its first derivative, eagerly
 
     @property
     def name(self):

@@ -2,7 +2,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow import raw_ops as raw
 
-from tests.gradient_tests.samples.sample import ints, normal, sample
+from tests.gradient_tests.samples.sample import NO_RULE, ints, normal, sample
 
 
 def unsorted(op):
@@ -14,6 +14,16 @@ def unsorted(op):
 def without_empty(f):
     """An empty segment's maximum is the lowest float, which no finite step survives."""
     return lambda x, ids: f(x, ids)[::2]
+
+
+def repeating(op, **options):
+    """Copies move together, so that a step leaves them equal."""
+    axis = options.get("axis", [0])[0]
+    return lambda x: getattr(raw, op)(x=tf.gather(x, [2, 0, 2, 1, 2], axis=axis), **options).y
+
+
+def bincount(bins, weights):
+    return raw.DenseBincount(input=bins, size=3, weights=weights)
 
 
 SORTED = ints([0, 0, 2, 2, 2])
@@ -51,5 +61,24 @@ SAMPLES = [
         SHUFFLED,
         case="zeros",
         second_differs="TensorFlow gives NaN.",
+    ),
+    *(
+        sample(op, repeating(op, **axis), normal(*shape), differs=NO_RULE, xla=False, slow=True)
+        for op, axis, shape in [
+            ("Unique", {}, [3]),
+            ("UniqueWithCounts", {}, [3]),
+            ("UniqueV2", {"axis": [-1]}, [2, 3]),
+            ("UniqueWithCountsV2", {"axis": [1]}, [2, 3, 2]),
+        ]
+    ),
+    sample("DenseBincount", bincount, ints([2, 0, 7, 2]), normal(4), differs=NO_RULE, slow=True),
+    sample(
+        "DenseBincount",
+        bincount,
+        ints([[2, 2], [7, 0]]),
+        normal(2, 2),
+        case="rows",
+        differs=NO_RULE,
+        slow=True,
     ),
 ]

@@ -5,6 +5,7 @@ import tensorflow as tf
 from tensorflow import raw_ops as raw
 
 from tests.gradient_tests.samples.sample import (
+    NO_RULE,
     complex_normal,
     ints,
     normal,
@@ -76,4 +77,13 @@ SAMPLES = [
     sample("BatchToSpaceND", lambda x: tf.batch_to_space(x, [2], [[0, 1]]), normal(4, 2, 2)),
     sample("SpaceToDepth", lambda x: tf.nn.space_to_depth(x, 2), normal(1, 2, 4, 2)),
     sample("DepthToSpace", lambda x: tf.nn.depth_to_space(x, 2), normal(1, 1, 2, 8)),
+    sample(
+        "Bitcast",
+        lambda x: tf.bitcast(x, tf.complex128),
+        normal(3, 2),
+        differs=NO_RULE,
+        xla=False,
+        complex_too=False,
+        slow=True,
+    ),
 ]

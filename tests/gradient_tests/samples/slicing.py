@@ -1,8 +1,9 @@
 import numpy as np
 import tensorflow as tf
+from keras import ops
 from tensorflow import raw_ops as raw
 
-from tests.gradient_tests.samples.sample import ints, normal, sample
+from tests.gradient_tests.samples.sample import NO_RULE, ints, normal, sample
 
 
 def concat(axis):
@@ -90,5 +91,18 @@ SAMPLES = [
         "MirrorPadGrad",
         lambda x: raw.MirrorPadGrad(input=x, paddings=PADDINGS, mode="REFLECT"),
         normal(3, 6),
+    ),
+    *(
+        sample(
+            "XlaDynamicUpdateSlice",
+            ops.slice_update,
+            normal(3, 4),
+            ints(start),
+            normal(2, 2),
+            case=case,
+            differs=NO_RULE,
+            slow=True,
+        )
+        for case, start in {"": [1, 1], "sticking out": [-1, 3]}.items()
     ),
 ]
