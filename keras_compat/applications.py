@@ -1,26 +1,19 @@
 """`keras.applications`. Every model that it makes is adopted."""
 
-import functools
 import sys
-from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 import keras
 
-from keras_compat.adoption import adopt
-from keras_compat.namespace import mirror
-
-
-@functools.cache
-def _adopting(build: Callable[..., Any]) -> Callable[..., Any]:
-    return functools.wraps(build)(lambda *args, **kwargs: adopt(build(*args, **kwargs)))
+from keras_compat._adoption.adopting import adopting
+from keras_compat._mirror.namespace import mirror
 
 
 def _mirror_adopting(namespace: dict[str, Any], original: ModuleType) -> list[str]:
     for name, value in vars(original).items():
         if name[0].isupper():
-            namespace[name] = _adopting(value)
+            namespace[name] = adopting(value)
         elif isinstance(value, ModuleType):
             family = namespace[name] = ModuleType(f"{__name__}.{name}")
             sys.modules[family.__name__] = family

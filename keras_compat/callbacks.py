@@ -4,9 +4,9 @@ from typing import Any
 
 import keras
 
-from keras_compat.files.checkpoints import BackupAndRestore as BackupAndRestore
-from keras_compat.files.checkpoints import ModelCheckpoint as ModelCheckpoint
-from keras_compat.namespace import mirror
+from keras_compat._files.checkpoints import BackupAndRestore as BackupAndRestore
+from keras_compat._files.checkpoints import ModelCheckpoint as ModelCheckpoint
+from keras_compat._mirror.namespace import mirror
 
 __all__ = mirror(globals(), keras.callbacks)
 

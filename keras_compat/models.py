@@ -4,10 +4,12 @@ from typing import Any
 
 import keras
 
-from keras_compat.adoption import adopt
-from keras_compat.facades import facade
-from keras_compat.files import loading
-from keras_compat.namespace import mirror
+from keras_compat._additions import fused_layer_normalization
+from keras_compat._adoption.adopting import adopt
+from keras_compat._files import loading
+from keras_compat._mirror.facades import facade
+from keras_compat._mirror.namespace import mirror
+from keras_compat._support import class_names
 from keras_compat.saving import load_model as load_model
 from keras_compat.saving import save_model as save_model
 
@@ -17,7 +19,10 @@ Sequential = facade(keras.Sequential, __name__)
 
 def clone_model(model: Any, *args: Any, **kwargs: Any) -> Any:
     """A model of the same architecture with fresh weights. Takes Keras's arguments."""
-    return adopt(keras.models.clone_model(model, *args, **kwargs))
+    clone = keras.models.clone_model(model, *args, **kwargs)
+    fused_layer_normalization.copy_flags(model, clone)
+    class_names.copy(model, clone)
+    return adopt(clone)
 
 
 def model_from_json(json_string: str, custom_objects: dict[str, Any] | None = None) -> Any:

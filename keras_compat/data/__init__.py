@@ -6,8 +6,9 @@ from keras_compat.data.digits import load_digits
 from keras_compat.data.idx import read_idx, read_idx_folder
 from keras_compat.data.images import image_folder, image_from_pixels, read_image
 from keras_compat.data.shards import NpyShards
-from keras_compat.data.tables.table import Table, read_csv, stream_csv
+from keras_compat.data.tables.table import Table, from_frame, read_csv, read_parquet, stream_csv
 from keras_compat.data.text import read_text, text_files, text_folder, text_lines
+from keras_compat.data.tfrecords import read_tfrecords, write_tfrecords
 
 __all__ = [
     "Dataset",
@@ -15,6 +16,7 @@ __all__ = [
     "Table",
     "from_arrays",
     "from_batches",
+    "from_frame",
     "image_folder",
     "image_from_pixels",
     "load_digits",
@@ -22,10 +24,17 @@ __all__ = [
     "read_idx",
     "read_idx_folder",
     "read_image",
+    "read_parquet",
     "read_text",
+    "read_tfrecords",
     "stream_csv",
     "text_files",
     "text_folder",
     "text_lines",
     "windows",
+    "write_tfrecords",
 ]
+
+
+def __dir__() -> list[str]:
+    return __all__

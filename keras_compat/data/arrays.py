@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from keras_compat.copying import to_tensor
+from keras_compat._support.copying import to_tensor
 from keras_compat.data.batches import Pulled, as_tuples
 from keras_compat.data.dataset import Dataset
 from keras_compat.data.rows import require_positive
@@ -27,9 +27,12 @@ def from_arrays(x: Any, y: Any = None, sample_weight: Any = None) -> Dataset:
     count = _common_length(tf.nest.flatten(arrays))
     if len(arrays) == 1 and not isinstance(arrays[0], tuple):
         arrays = arrays[0]
-    return Dataset(
-        Indexed(count, lambda rows: tf.nest.map_structure(lambda a: gather(a, rows), arrays))
-    )
+
+    def read(rows: tf.Tensor) -> Any:
+        return tf.nest.map_structure(lambda array: gather(array, rows), arrays)
+
+    in_memory = all(isinstance(array, tf.Tensor) for array in tf.nest.flatten(arrays))
+    return Dataset(Indexed(count, read, tensors=arrays if in_memory else None))
 
 
 def windows(

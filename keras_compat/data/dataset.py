@@ -1,8 +1,8 @@
 """A `tf.data.Dataset` that remembers its source, and so can shuffle and split its rows safely."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import tensorflow as tf
 
@@ -12,6 +12,7 @@ from keras_compat.data.sources import Indexed, Source
 
 _BUFFERED_ROWS = 10_000
 _BUFFERED_BATCHES = 100
+_BATCHING = ("batch", "padded_batch", "bucket_by_sequence_length")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,17 @@ class _Step:
 
     def apply(self, dataset: tf.data.Dataset) -> tf.data.Dataset:
         return getattr(dataset, self.method)(*self.args, **self.kwargs)
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    """The base of the sources that are made of other datasets."""
+
+    parts: tuple["Dataset", ...]
+
+    def shuffled(self, seed: int | None) -> Self | None:
+        """Its rows in a new order each epoch, if it has a better way than a buffer."""
+        return None
 
 
 class Dataset(tf.data.Dataset):  # type: ignore[misc]
@@ -52,13 +64,29 @@ class Dataset(tf.data.Dataset):  # type: ignore[misc]
     @property
     def is_batched(self) -> bool:
         """Whether an element is a batch, as `fit` needs, or one row."""
+        if steps := [s.method for s in self._steps if s.method in (*_BATCHING, "unbatch")]:
+            return steps[-1] in _BATCHING
         source = self._source
-        in_source = isinstance(source, Pulled) or bool(getattr(source, "batch_size", None))
-        return in_source or self._has("batch")
+        if isinstance(source, Joined):
+            return source.parts[0].is_batched
+        return isinstance(source, Pulled) or bool(getattr(source, "batch_size", None))
 
     @property
     def is_shuffled(self) -> bool:
         return getattr(self._source, "seeds", None) is not None or self._has("shuffle")
+
+    @property
+    def is_endless(self) -> bool:
+        """tf.data's own count forgets this after a step such as `filter`."""
+        is_endless = getattr(self._source, "is_endless", False)
+        for step in self._steps:
+            if step.method in ("repeat", "take"):
+                count = step.args[0] if step.args else step.kwargs.get("count")
+                if count is None or count < 0:
+                    is_endless |= step.method == "repeat"
+                elif step.method == "take" or count == 0:
+                    is_endless = False
+        return bool(is_endless)
 
     def split(
         self, share: float, *, seed: int = 0, shuffle: bool = True
@@ -70,7 +98,7 @@ class Dataset(tf.data.Dataset):  # type: ignore[misc]
         """
         for step in self._steps:
             on_disk = step.method == "cache" and any((*step.args, step.kwargs.get("filename")))
-            if on_disk or step.method in ("take", "repeat"):
+            if on_disk or step.method in ("take", "skip", "repeat"):
                 name = "a cache on disk" if on_disk else step.method
                 raise ValueError(f"Split the dataset before {name}, not after it.")
         first, second = self._source.split(share, seed if shuffle else None)
@@ -81,9 +109,11 @@ class Dataset(tf.data.Dataset):  # type: ignore[misc]
     ) -> "Dataset":
         """A new order each epoch. With no buffer size, of all rows where that takes no memory."""
         if buffer_size is None:
-            is_row_by_row = not self.is_batched and all(s.method == "map" for s in self._steps)
-            if isinstance(self._source, Indexed) and is_row_by_row and not (args or kwargs):
-                return self._from(replace(self._source, seeds=epoch_seeds(seed)))
+            if self._is_row_by_row() and not (args or kwargs):
+                if isinstance(self._source, Indexed):
+                    return self._from(replace(self._source, seeds=epoch_seeds(seed)))
+                if isinstance(self._source, Joined) and (mixed := self._source.shuffled(seed)):
+                    return self._from(mixed)
             buffer_size = _BUFFERED_BATCHES if self.is_batched else _BUFFERED_ROWS
             if self._has("cache"):
                 buffer_size = max(buffer_size, int(self.cardinality()))
@@ -113,12 +143,28 @@ class Dataset(tf.data.Dataset):  # type: ignore[misc]
     def take(self, *args: Any, **kwargs: Any) -> "Dataset":
         return self._then("take", *args, **kwargs)
 
+    def skip(self, *args: Any, **kwargs: Any) -> "Dataset":
+        return self._then("skip", *args, **kwargs)
+
+    def unbatch(self, *args: Any, **kwargs: Any) -> "Dataset":
+        return self._then("unbatch", *args, **kwargs)
+
+    def padded_batch(self, *args: Any, **kwargs: Any) -> "Dataset":
+        return self._then("padded_batch", *args, **kwargs)
+
+    def bucket_by_sequence_length(self, *args: Any, **kwargs: Any) -> "Dataset":
+        return self._then("bucket_by_sequence_length", *args, **kwargs)
+
     def repeat(self, *args: Any, **kwargs: Any) -> "Dataset":
         return self._then("repeat", *args, **kwargs)
 
     def _inputs(self) -> list[tf.data.Dataset]:
         """An abstract method of tf.data.Dataset."""
         return [self._built]
+
+    def _is_row_by_row(self) -> bool:
+        """Whether the source's rows can be put in another order with no other effect."""
+        return not self.is_batched and all(step.method in ("map", "filter") for step in self._steps)
 
     def _has(self, method: str) -> bool:
         return any(step.method == method for step in self._steps)
@@ -130,3 +176,30 @@ class Dataset(tf.data.Dataset):  # type: ignore[misc]
         step = _Step(method, args, kwargs)
         steps = (*self._steps, step)
         return type(self)(self._source, self.class_names, steps, step.apply(self._built))
+
+
+def as_mapped_rows(dataset: Dataset) -> tuple[Indexed, Callable[[Any], Any]] | None:
+    """Its source and what its maps do to a row, if those are all that it is."""
+    source = dataset._source
+    if not (isinstance(source, Indexed) and dataset._is_row_by_row()):
+        return None
+    if dataset.is_shuffled or dataset._has("filter"):
+        return None
+
+    def through_maps(row: Any) -> Any:
+        for step in dataset._steps:
+            function = step.args[0] if step.args else step.kwargs["map_func"]
+            row = function(*row) if isinstance(row, tuple) else function(row)
+        return row
+
+    return source, through_maps
+
+
+def as_batched_tensors(dataset: tf.data.Dataset) -> Indexed | None:
+    """Its source, if it only reads batches of tensors that are in memory."""
+    if not isinstance(dataset, Dataset) or any(it.method != "prefetch" for it in dataset._steps):
+        return None
+    source = dataset._source
+    if isinstance(source, Indexed) and source.tensors is not None and source.batch_size:
+        return source
+    return None

@@ -1,9 +1,13 @@
 """The lines of a text file, with errors that say where its bytes are not text."""
 
 import codecs
+import collections
+import contextlib
 import io
+import itertools
 import re
-from collections.abc import Generator
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from keras_compat.data.paths import PathLike
@@ -20,8 +24,58 @@ _MARKS = {
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
-def read_lines(path: PathLike, encoding: str | None) -> Generator[str, None, None]:
-    """Each ends in a plain newline. A byte-order mark wins over `encoding`, by default UTF-8."""
+class TextFile:
+    """Its lines, each ending in a plain newline, up to `last_line`."""
+
+    def __init__(self, path: PathLike, text: io.TextIOWrapper, last_line: int | None) -> None:
+        self._path, self._text, self._last_line = path, text, last_line or sys.maxsize
+        self.line_number = 1  # of the next line
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(lambda: self.take(0), "")
+
+    def skip(self, lines: int) -> None:
+        collections.deque(itertools.islice(self, lines), maxlen=0)
+
+    def take(self, size: int) -> str:
+        """About this many characters, up to the end of a line."""
+        if (left := self._last_line - self.line_number + 1) <= 0:
+            return ""
+        head, tail = self._text.read(size), self._text.readline(MAX_LINE + 1)
+        text = head + tail
+        if (lines := text.count("\n")) >= left:
+            text = "\n".join(text.split("\n", left)[:left]) + "\n"
+        if len(tail) + len(head) - head.rfind("\n") - 1 > MAX_LINE:
+            line = self.line_number + head.count("\n")
+            raise ValueError(
+                f"{self._path}, line {line} has over {MAX_LINE:,} characters, the limit."
+            )
+        if ("\0" in text or _has_surrogates(text)) and (bad := _NOT_TEXT.search(text)):
+            *before, start = text[: bad.start()].split("\n")
+            raise ValueError(
+                f"{self._path}, line {self.line_number + len(before)}, character {len(start) + 1} "
+                f"is not text in {self._text.encoding}. If it is a text file, give its encoding, "
+                "such as cp1252."
+            )
+        self.line_number += lines
+        return text
+
+
+def _has_surrogates(text: str) -> bool:
+    """Encoding finds them much sooner than a search does."""
+    try:
+        if not text.isascii():
+            text.encode()
+    except UnicodeEncodeError:
+        return True
+    return False
+
+
+@contextlib.contextmanager
+def open_text(
+    path: PathLike, encoding: str | None, last_line: int | None = None
+) -> Iterator[TextFile]:
+    """A byte-order mark wins over `encoding`, by default UTF-8."""
     with Path(path).open("rb") as file:
         start = file.peek(4)
         marked = (name for mark, name in _MARKS.items() if start.startswith(mark))
@@ -32,16 +86,11 @@ def read_lines(path: PathLike, encoding: str | None) -> Generator[str, None, Non
             raise ValueError(f"There is no text encoding named {encoding!r}.") from None
         with text:
             try:
-                for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
-                    if len(line) > MAX_LINE:
-                        raise ValueError(
-                            f"{path}, line {number} has over {MAX_LINE:,} characters, the limit."
-                        )
-                    if bad := _NOT_TEXT.search(line):
-                        raise ValueError(
-                            f"{path}, line {number}, character {bad.start() + 1} is not text in "
-                            f"{encoding}. If it is a text file, give its encoding, such as cp1252."
-                        )
-                    yield line
+                yield TextFile(path, text, last_line)
             except UnicodeError as error:
                 raise ValueError(f"{path} is not text in {encoding}: {error}.") from None
+
+
+def read_lines(path: PathLike, encoding: str | None) -> Iterator[str]:
+    with open_text(path, encoding) as file:
+        yield from file

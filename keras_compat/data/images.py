@@ -21,6 +21,7 @@ Size = int | Sequence[int]
 _SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".webp", ".tif", ".tiff", ".ppm", ".pgm")
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "PPM")
 _MODES = {"rgb": "RGB", "rgba": "RGBA", "grayscale": "L"}
+_ORIENTATION = 0x0112
 _PIXEL_FORMATS = ("rgb", "bgr", "rgba", "bgra", "argb", "abgr", "gray")
 
 
@@ -100,11 +101,19 @@ def decode(source: PathLike | bytes, mode: str) -> NDArray[np.uint8]:
             picture = pillow.Image.open(file, formats=_FORMATS)
             if picture.width * picture.height > MAX_PIXELS:
                 raise ValueError(f"it has over {MAX_PIXELS:,} pixels, the limit")
-            return _converted(pillow.ImageOps.exif_transpose(picture), mode)
+            picture.load()  # which turns a TIFF upright
+            return _upright(_converted(picture, mode), picture.getexif().get(_ORIENTATION))
         except pillow.UnidentifiedImageError:
             raise ValueError(f"{name} is not an image in one of {', '.join(_FORMATS)}.") from None
         except Exception as error:  # each of Pillow's decoders has errors of its own
             raise ValueError(f"{name} cannot be read as an image: {error}") from None
+
+
+def _upright(pixels: NDArray[np.uint8], orientation: Any) -> NDArray[np.uint8]:
+    """Pillow's own function also writes the other tags again, and fails on an odd one."""
+    pixels = pixels.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else pixels
+    rows, columns = (-1 if orientation in flips else 1 for flips in ((3, 4, 7, 8), (2, 3, 6, 7)))
+    return np.ascontiguousarray(pixels[::rows, ::columns])
 
 
 def _converted(picture: Any, mode: str) -> NDArray[np.uint8]:
@@ -119,8 +128,9 @@ def _converted(picture: Any, mode: str) -> NDArray[np.uint8]:
 
 
 def _fits_16_bits(picture: Any) -> bool:
+    """A PPM never has more, however dark it is."""
     low, high = picture.getextrema()
-    return bool(low >= 0 and 255 < high < 1 << 16)
+    return picture.format == "PPM" or bool(low >= 0 and 255 < high < 1 << 16)
 
 
 def _resized(pixels: NDArray[np.uint8], size: Size | None) -> NDArray[np.float32]:
@@ -148,7 +158,6 @@ def _mode(color_mode: str) -> str:
 def _pillow() -> Any:
     try:
         import PIL.Image
-        import PIL.ImageOps
     except ImportError:
         raise ImportError("Images need Pillow: pip install pillow") from None
     return PIL

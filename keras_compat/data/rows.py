@@ -1,6 +1,7 @@
 """Chooses and orders rows by their numbers, without reading them."""
 
-from typing import Any
+from functools import partial
+from typing import Any, SupportsInt
 
 import numpy as np
 import tensorflow as tf
@@ -28,17 +29,18 @@ def epoch_seeds(seed: int | None) -> tf.data.Dataset:
     return tf.data.Dataset.random(seed, rerandomize_each_iteration=True).take(1)
 
 
+def permutation(count: int, seed: SupportsInt) -> Rows:
+    return np.random.default_rng(int(seed) % 2**64).permutation(count)
+
+
 def row_batches(count: int, batch_size: int, seeds: tf.data.Dataset | None) -> tf.data.Dataset:
     """Batches of row numbers. tf.data's own shuffle would hold a tensor for each row."""
     if seeds is None or not count:
         return tf.data.Dataset.range(count).batch(batch_size)
     starts = tf.data.Dataset.range(0, count, batch_size)
 
-    def permutation(seed: np.int64) -> Rows:
-        return np.random.default_rng(int(seed) % 2**64).permutation(count)
-
     def epoch(seed: tf.Tensor) -> tf.data.Dataset:
-        order = tf.numpy_function(permutation, [seed], tf.int64, stateful=False)
+        order = tf.numpy_function(partial(permutation, count), [seed], tf.int64, stateful=False)
         order = tf.ensure_shape(order, [count])
         return starts.map(lambda start: order[start : start + batch_size])
 
@@ -63,7 +65,7 @@ def divide(
         raise ValueError(f"Splitting {count} rows{overlap} at {share} leaves a part empty.")
     if seed is None:
         return np.arange(cut), np.arange(cut + gap, count)
-    order = np.random.default_rng(seed % 2**64).permutation(count)
+    order = permutation(count, seed)
     if classes is not None:
         order = order[np.argsort(classes[order], kind="stable")]
         _, starts, sizes = np.unique(classes[order], return_index=True, return_counts=True)

@@ -8,7 +8,14 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from keras_compat.data.rows import Rows, divide, row_batches, with_length, without_autograph
+from keras_compat.data.rows import (
+    Rows,
+    divide,
+    permutation,
+    row_batches,
+    with_length,
+    without_autograph,
+)
 
 _ROWS_READ_AT_ONCE = 256
 
@@ -29,11 +36,21 @@ class Indexed:
     overlap: int | None = None  # for windows: how many later ones share a time step with each
     seeds: tf.data.Dataset | None = None
     batch_size: int | None = None
+    tensors: Any = None  # what `read` takes its rows from, if they are all in memory
+    places: Rows | None = None  # of its rows in those, once it has been split
 
     def elements(self) -> tf.data.Dataset:
         numbers = row_batches(self.count, self.batch_size or _ROWS_READ_AT_ONCE, self.seeds)
         batches = numbers.map(without_autograph(self.read))
         return batches if self.batch_size else with_length(batches.unbatch(), self.count)
+
+    def next_order(self) -> Rows | None:
+        """The places in `tensors` that a pass over `elements` would read now. None is 0, 1, 2..."""
+        if self.seeds is None:
+            return self.places
+        (seed,) = self.seeds
+        order = permutation(self.count, seed)
+        return order if self.places is None else self.places[order]
 
     def split(self, share: float, seed: int | None) -> tuple[Self, Self]:
         seed = seed if self.overlap is None else None
@@ -47,6 +64,7 @@ class Indexed:
             count=len(rows),
             read=lambda at: self.read(tf.gather(chosen, at)),
             classes=None if self.classes is None else self.classes[rows],
+            places=rows if self.places is None else self.places[rows],
         )
 
 

@@ -1,13 +1,17 @@
 import json
 import subprocess
 import sys
+import tarfile
 import zipfile
+from pathlib import Path
 
 import keras
 import numpy as np
+import pytest
 
 import keras_compat as kc
 
+RELEASES = Path(__file__).parents[1] / "fixtures" / "other-releases"
 X = np.random.default_rng(0).normal(size=(12, 4)).astype("float32")
 
 
@@ -47,6 +51,20 @@ def rewrite_config(path, target, change):
         members["config.json"] = json.dumps(config)
 
     return rewrite_archive(path, target, change_members)
+
+
+def unpack(archive, folder):
+    with tarfile.open(RELEASES / f"{archive}.tar.xz") as opened:
+        opened.extractall(folder, filter="data")
+    return folder
+
+
+def assert_refused(path, cause, **options):
+    with pytest.raises(ValueError, match=cause) as error:
+        kc.load_model(path, **options)
+    assert str(path) in str(error.value)
+    assert len(str(error.value)) < 450 + len(str(path))
+    return str(error.value)
 
 
 def run_child(module, *arguments):

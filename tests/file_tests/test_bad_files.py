@@ -1,19 +1,23 @@
 """A damaged, foreign, oversized or unsafe file gets a short error with its name and the cause."""
 
+import gzip
 import io
 import json
 import os
 import pickle
 import shutil
+import tempfile
 import zipfile
+from pathlib import Path
 
 import h5py
 import numpy as np
+import onnx
 import pytest
 import tensorflow as tf
 
 import keras_compat as kc
-from tests.file_tests.support import rewrite_archive, rewrite_config, small_model
+from tests.file_tests.support import assert_refused, rewrite_archive, rewrite_config, small_model
 
 
 @pytest.fixture(scope="module")
@@ -25,13 +29,6 @@ def good(tmp_path_factory):
     model.export(folder / "served")
     (folder / "model.json").write_text(model.to_json())
     return folder
-
-
-def assert_refused(path, cause, **options):
-    with pytest.raises(ValueError, match=cause) as error:
-        kc.load_model(path, **options)
-    assert str(path) in str(error.value)
-    assert len(str(error.value)) < 450 + len(str(path))
 
 
 def zipped(members):
@@ -54,7 +51,20 @@ FOREIGN = {
     "pickle": pickle.dumps({"weights": [1.0]}),
     "Git LFS pointer": b"version https://git-lfs.github.com/spec/v1\n",
     "no config.json": zipped({"word/document.xml": "text"}),
-    "model.weights.h5 is missing": zipped({"config.json": "{}", "model.weights.npz": ""}),
+    "model.weights.h5 is missing": zipped({"config.json": "{}"}),
+    "in NumPy's format": zipped({"config.json": "{}", "model.weights.npz": ""}),
+    "HTML.*raw file": b"\n\n<!DOCTYPE html>\n<html>",
+    "YAML.*to JSON": b"backend: tensorflow\nclass_name: Sequential\nconfig:\n- class_name: Dense",
+    "TensorFlow.js.*tensorflowjs_converter": b'{"modelTopology": {}, "weightsManifest": []}',
+    "TensorFlow Lite": b"\x1c\0\0\0TFL3" + bytes(20),
+    "ONNX.*Predictor.Load": onnx.helper.make_model(onnx.GraphProto()).SerializeToString(),
+    "safetensors": (2).to_bytes(8, "little") + b'{"weight": {"dtype": "F32"}}',
+    "PyTorch.*torch.onnx.export": zipped({"archive/data.pkl": "", "archive/version": "3"}),
+    "is a PyTorch file": pickle.dumps(0x1950A86A20F9469CFC6C, 2),
+    "NumPy.*set_weights": zipped({"kernel.npy": ""}),
+    "compressed file.*Unpack": gzip.compress(b"model"),
+    "holds export/1, .*Unpack": zipped({"export/1/saved_model.pb": "", "export/a.h5": ""}),
+    "weights but no architecture": b'{"weight_map": {}}',
     "not a Keras architecture": b'{"name": "package"}',
     "nested too deeply": b'{"a":' * 100_000,
     "holds a Dense, not a model": b'{"class_name": "Dense", "config": {"units": 1}}',
@@ -65,9 +75,86 @@ FOREIGN = {
 @pytest.mark.filterwarnings("ignore:.*holds no weights")
 def test_a_foreign_file(tmp_path, cause):
     (tmp_path / "model.keras").write_bytes(FOREIGN[cause])
-    assert_refused(tmp_path / "model.keras", cause)
+    assert "damaged" not in assert_refused(tmp_path / "model.keras", cause).replace(
+        str(tmp_path), ""
+    )
 
 
+def test_a_checkpoint_by_any_of_its_paths(tmp_path):
+    prefix = tf.train.Checkpoint(weight=tf.Variable(1.0)).save(str(tmp_path / "run"))
+    for path in [prefix, tmp_path, *tmp_path.iterdir()]:
+        assert_refused(path, "TensorFlow checkpoint.*save a SavedModel")
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        (["config.json", "model.safetensors"], "a safetensors file"),
+        (["model.json", "group1-shard1of1.bin"], "TensorFlow.js"),
+        (["README.md", "best.keras"], "holds best.keras.*Pass that"),
+        (["3/saved_model.pb"], "holds 3,.*Pass that"),
+    ],
+)
+def test_a_foreign_folder(tmp_path, names, cause):
+    for name in names:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert_refused(tmp_path, cause)
+
+
+@pytest.mark.parametrize("place", [512, 2048])
+def test_an_archive_with_the_mark_of_hdf5_is_an_archive(good, tmp_path, place):
+    members, padding = {}, bytes(place - zipfile.sizeFileHeader - len("extra"))
+    rewrite_archive(good / "model.keras", tmp_path / "model.keras", members.update)
+    members = {"extra": padding + members["model.weights.h5"], **members}
+    (tmp_path / "model.keras").write_bytes(zipped(members))
+    assert h5py.is_hdf5(tmp_path / "model.keras")
+    assert kc.load_model(tmp_path / "model.keras").count_params() == 21
+
+
+def test_an_op_that_tensorflow_lacks(good, tmp_path):
+    graph = shutil.copytree(good / "served", tmp_path / "served") / "saved_model.pb"
+    graph.write_bytes(graph.read_bytes().replace(b"\x12\x06MatMul", b"\x12\x06MatMix"))
+    assert_refused(graph.parent, "op MatMix, which this TensorFlow does not know")
+
+
+def test_a_saved_model_without_its_variables(good, tmp_path):
+    shutil.copy(good / "served" / "saved_model.pb", tmp_path)
+    assert_refused(tmp_path, "variables is missing")
+
+
+@pytest.mark.unix
+def test_no_room_in_the_temporary_folder(good):
+    import resource  # which Windows lacks
+
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(OSError, match=r"too large \(in the temporary folder.*model\.keras"):
+            kc.load_model(good / "model.keras")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@pytest.mark.parametrize(
+    "name", ["model.h5", "served", "served/variables", "served/variables/variables.index"]
+)
+@pytest.mark.unix
+def test_a_missing_permission(good, name):
+    user = os.geteuid()
+    with tempfile.TemporaryDirectory() as folder:  # pytest's own is closed to other users
+        shutil.copytree(good, folder, dirs_exist_ok=True)
+        Path(folder).chmod(0o755)
+        Path(folder, name).chmod(0)
+        os.seteuid(user or 65534)  # root may read anything
+        try:
+            with pytest.raises(PermissionError, match=name):
+                kc.load_model(Path(folder, name.partition("/")[0]))
+        finally:
+            os.seteuid(user)
+
+
+@pytest.mark.unix
 def test_other_things_that_are_no_model(good, tmp_path):
     assert_refused(tmp_path, "neither saved_model.pb nor config.json")
     assert_refused(good / "model.weights.h5", "weights but no architecture")

@@ -2,14 +2,13 @@
 
 import os
 import shutil
-import signal
 
 import keras
 import numpy as np
 import pytest
 
 import keras_compat as kc
-from tests.file_tests.doomed import compiled, fit
+from tests.file_tests.doomed import KILLED, compiled, fit
 from tests.file_tests.support import X, run_child
 
 
@@ -17,7 +16,7 @@ from tests.file_tests.support import X, run_child
 def killed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("killed")
     child = run_child("doomed", "be_killed", folder)
-    assert child.returncode == -signal.SIGKILL, child.stderr[-3000:]
+    assert child.returncode == KILLED, child.stderr[-3000:]
     return folder
 
 
@@ -81,6 +80,48 @@ def test_a_damaged_backup_gives_way_to_the_one_before(killed, uninterrupted, tmp
         fit(model, kc.callbacks.BackupAndRestore(backup, 5, double_checkpoint=True))
     assert_same_state(model, uninterrupted[0])
     assert [path.name for path in backup.iterdir()] == ["notes.txt"]
+
+
+# The best is the second, and the sixth exhausts a patience of four.
+SCORES = [5.0, 1.0, 3.0, 2.0, 4.0, 2.5, 0.5, 0.1]
+
+
+def fit_watched(model, folder, place_of_backup, interrupt_at=None):
+    def interrupt(epoch, logs=None):
+        if epoch == interrupt_at:
+            raise KeyboardInterrupt
+
+    watching = {"monitor": "score", "mode": "min"}
+    callbacks = [
+        kc.callbacks.EarlyStopping(patience=4, restore_best_weights=True, **watching),
+        kc.callbacks.ReduceLROnPlateau(factor=0.5, patience=2, cooldown=1, **watching),
+        kc.callbacks.ModelCheckpoint(
+            folder / "best_{epoch}.keras", save_best_only=True, **watching
+        ),
+    ]
+    callbacks.insert(place_of_backup, kc.callbacks.BackupAndRestore(folder / "backup"))
+    first = kc.callbacks.LambdaCallback(
+        on_epoch_begin=interrupt,
+        on_epoch_end=lambda epoch, logs: logs.update(score=SCORES[epoch]),
+        on_train_end=lambda logs: interrupt("the end"),
+    )
+    return model.fit(X, X[:, :2], epochs=len(SCORES), verbose=0, callbacks=[first, *callbacks])
+
+
+@pytest.mark.parametrize(("place", "interrupt_at"), [(0, 3), (1, 4), (3, 5), (2, "the end")])
+def test_the_other_callbacks_resume_too(tmp_path, place, interrupt_at):
+    expected = compiled(seed=1)
+    assert fit_watched(expected, tmp_path / "whole", place).epoch == [0, 1, 2, 3, 4, 5]
+    with pytest.raises(KeyboardInterrupt):
+        fit_watched(compiled(seed=1), tmp_path, place, interrupt_at)
+    model = compiled(seed=2)
+    history = fit_watched(model, tmp_path, place)
+    assert history.epoch == ([] if interrupt_at == "the end" else list(range(interrupt_at, 6)))
+    assert_same_state(model, expected)
+    assert sorted(path.name for path in tmp_path.glob("*.keras")) == [
+        "best_1.keras",
+        "best_2.keras",
+    ]
 
 
 def test_the_checkpoint_of_a_stock_model_is_atomic_too(tmp_path):

@@ -172,6 +172,15 @@ def test_an_operator_may_only_compute(keras2_files, tmp_path, function):
         kc.load_model(path)
 
 
+def test_a_frozen_layer_freezes_the_layers_that_it_builds(keras2_files, tmp_path):
+    def change(config):
+        for layer in config["config"]["layers"][1:]:
+            layer["config"]["trainable"] = False
+
+    path = rewrite_config(keras2_files / "attention.keras", tmp_path / "m.keras", change)
+    assert kc.load_model(path).trainable_weights == []
+
+
 def test_what_keras3_cannot_do_is_refused_not_dropped(keras2_files, tmp_path):
     def change(config):
         config["config"]["layers"][1]["config"]["time_major"] = True

@@ -8,7 +8,7 @@ import pytest
 import tensorflow as tf
 
 import keras_compat as kc
-from tests.file_tests.support import X, assert_close, is_adopted, small_model
+from tests.file_tests.support import X, assert_close, is_adopted, rewrite_config, small_model
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning:keras_compat")
 both_formats = pytest.mark.parametrize("kind", ["h5", "keras"])
@@ -152,3 +152,42 @@ def test_a_failed_load_of_weights_changes_none(tmp_path):
     with pytest.warns(UserWarning, match="could not be loaded"):
         model.load_weights(tmp_path / "other.weights.h5", skip_mismatch=True)
     np.testing.assert_array_equal(model.weights[0], saved.weights[0])
+
+
+@both_formats
+def test_a_function_supplied_under_a_lambdas_name_replaces_its_bytecode(tmp_path, kind):
+    path = tmp_path / f"model.{kind}"
+    kc.Sequential(
+        [kc.Input((4,)), kc.layers.Lambda(lambda x: x + 1, name="ReLU"), kc.layers.ReLU()]
+    ).save(path)
+    assert_close(kc.load_model(path, {"ReLU": lambda x: x + 2})(X), np.maximum(X + 2, 0))
+
+
+def test_an_optimizer_that_the_file_does_not_name_gets_no_state(tmp_path):
+    model = small_model()
+    model.compile(keras.optimizers.SGD(momentum=0.5), "mse", run_eagerly=True)
+    model.train_on_batch(X, X[:, :3])
+    model.save(tmp_path / "whole.keras")
+    path = tmp_path / "model.keras"
+    rewrite_config(tmp_path / "whole.keras", path, lambda it: it["compile_config"].pop("optimizer"))
+    with pytest.warns(UserWarning, match="does not name its optimizer"):
+        loaded = kc.load_model(path)
+    assert loaded.loss == "mse"
+    assert not any(np.any(slot) for slot in loaded.optimizer.variables[2:])
+
+
+def test_a_vocabulary_that_was_given_as_bytes(tmp_path):
+    lookup = keras.layers.StringLookup(vocabulary=[b"red", b"fish"])
+    keras.Sequential([keras.Input((1,), dtype="string"), lookup]).save(tmp_path / "model.keras")
+    assert kc.load_model(tmp_path / "model.keras")(tf.constant([["fish"]])) == 2
+
+
+def test_an_h5_file_keeps_the_state_of_a_loss_scale_optimizer(tmp_path):
+    model = small_model()
+    scaling = keras.optimizers.LossScaleOptimizer(keras.optimizers.Adam(), 4.0, 7)
+    model.compile(scaling, "mse", run_eagerly=True)
+    model.train_on_batch(X, X[:, :3])
+    model.save(tmp_path / "model.h5")
+    loaded = kc.load_model(tmp_path / "model.h5").optimizer
+    assert loaded.dynamic_growth_steps == 7
+    assert_close(loaded.variables, scaling.variables)

@@ -1,5 +1,8 @@
 """Exporting a SavedModel, and loading one for inference."""
 
+import json
+import shutil
+
 import keras
 import numpy as np
 import pytest
@@ -7,7 +10,7 @@ import tensorflow as tf
 
 import keras_compat as kc
 from tests.file_tests.keras2_files import recorded
-from tests.file_tests.support import X, assert_close, is_adopted, small_model
+from tests.file_tests.support import X, assert_close, assert_refused, is_adopted, small_model
 
 
 @pytest.fixture(scope="module")
@@ -124,3 +127,68 @@ def test_a_stateful_model_is_exported_with_its_batch_size_and_carries_its_state(
     answers = [served.predict_on_batch(x) for _ in range(2)]
     assert not np.allclose(*answers)
     np.testing.assert_allclose(answers, [model.predict_on_batch(x) for _ in range(2)], atol=1e-6)
+
+
+def test_the_recorded_order_comes_before_any_guess(tmp_path):
+    module, specs = tf.Module(), [tf.TensorSpec([None, 4], name=name) for name in "ba"]
+    module.gap = tf.function(lambda b, a: {"gap": b - a, "sum": b + a}, input_signature=specs)
+    tf.saved_model.save(module, str(tmp_path), signatures=module.gap)
+    record = tmp_path / "assets.extra" / "keras_compat.json"
+    record.parent.mkdir()
+    order = {"inputs": ["b", "a"], "outputs": ["sum", "gap"], "class_names": ["no", "yes"]}
+    record.write_text(json.dumps({**order, "class_activation": "sigmoid"}))
+    served = kc.load_model(tmp_path)
+    assert list(served([3 * X, X])) == ["sum", "gap"]
+    assert_close(served([3 * X, X])["gap"], 2 * X)
+    assert (served.class_names, served.class_activation) == (["no", "yes"], "sigmoid")
+    with pytest.raises(ValueError, match="holds an export"):
+        small_model().save(tmp_path, zipped=False)
+
+    record.write_text(json.dumps({**order, "inputs": ["b", "c"]}))
+    assert_refused(tmp_path, "names other inputs or outputs")
+    record.write_text("{")
+    assert_refused(tmp_path, "keras_compat.json is truncated")
+
+
+def test_a_path_that_looks_like_a_pattern(tmp_path):
+    (tmp_path / "words").write_text("red\nfish")
+    lookup = kc.layers.StringLookup(vocabulary=str(tmp_path / "words"))
+    model = kc.Sequential([kc.Input((1,), dtype="string"), lookup, kc.layers.Embedding(3, 2)])
+    model.export(tmp_path / "first")
+    moved = shutil.move(tmp_path / "first", tmp_path / "run [1]")
+    kc.load_model(moved).export(tmp_path / "second")
+    words = tf.constant([["fish"], ["cat"]])
+    for path in (moved, tmp_path / "second"):
+        assert_close(kc.load_model(path)(words), model(words))
+
+
+def saved_function(folder, function, *specs):
+    module = tf.Module()
+    module.function = tf.function(function, input_signature=specs)
+    tf.saved_model.save(module, str(folder), signatures=module.function)
+    return kc.load_model(folder)
+
+
+def test_strings_and_bytes_in_any_container(tmp_path):
+    served = saved_function(tmp_path, lambda text: text + b"!", tf.TensorSpec([None], tf.string))
+    given, expected = [b"\x89P\0", "é", b""], [b"\x89P\0!", "é!".encode(), b"!"]
+    for x in (given, np.array(given, object), {"text": given}):
+        assert list(served.predict(x, batch_size=2, verbose=0)) == expected
+        assert list(served.predict_on_batch(x)) == expected
+    with pytest.raises(ValueError, match="'text' must hold numbers or strings"):
+        served.predict(np.array(["text", None]))
+
+
+def test_inputs_of_uneven_length(two_heads):
+    with pytest.raises(ValueError, match=r"as many rows.*'Right': 12, 'Left_1': 5"):
+        two_heads[1].predict([X, X[:5]])
+    with pytest.raises(ValueError, match=r"'Right' must hold.*rows of one length"):
+        two_heads[1].predict({"Right": [[1.0], [1.0, 2.0]], "Left_1": X[:2]})
+
+
+def test_predict_with_a_scalar_input_or_a_fixed_batch_size(tmp_path):
+    specs = tf.TensorSpec([None, 4]), tf.TensorSpec([])
+    scaled = saved_function(tmp_path / "scalar", lambda x, factor: x * factor, *specs)
+    assert_close(scaled.predict({"x": X, "factor": 2}), 2 * X)
+    single = saved_function(tmp_path / "single", lambda x: -x, tf.TensorSpec([1, 4]))
+    assert_close(single.predict(X, verbose=0), -X)

@@ -8,8 +8,9 @@ import pytest
 from PIL import Image
 
 import keras_compat as kc
-from bridge import cli, sdk
-from keras_compat.jobs.sources import Photograph
+from bridge import cli
+from bridge.tooling import sdk
+from keras_compat._jobs.sources import Photograph
 from tests.bridge_tests import dotnet
 
 JOBS = dotnet.ROOT / "examples/jobs"

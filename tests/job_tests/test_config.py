@@ -9,8 +9,8 @@ import pytest
 import tensorflow as tf
 
 import keras_compat as kc
-from keras_compat.jobs import config, network
-from keras_compat.jobs.formulas import ACTIVATIONS, LOSSES
+from keras_compat._jobs import config, network
+from keras_compat._jobs.formulas import ACTIVATIONS, LOSSES
 
 REFERENCE = Path(__file__).parents[2] / "examples/jobs/reference.json"
 X = np.random.default_rng(0).random((6, 3)).astype("float32")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from keras_compat.copying import LARGE_BYTES, to_tensor
+from keras_compat._support.copying import LARGE_BYTES, to_tensor
 
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "float16", ">f4", ">i8", "complex64", "S2"])

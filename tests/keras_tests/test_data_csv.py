@@ -2,9 +2,11 @@ import csv
 import io
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import keras_compat as kc
+from keras_compat.data.tables import cells, classifying
 
 CLEAN = "age,mass index,kind\n31,22.5,cat\n45,-0.125,dog\n27,1200.75,cat\n"
 ROWS = CLEAN.partition("\n")[2]
@@ -42,6 +44,9 @@ SAME = {
     "excel's hint": "sep=;\n" + EUROPEAN,
     "upper case": "AGE,Mass_Index,KIND\n" + ROWS,
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
+    "aligned by spaces": ' age  "mass index" kind\n'
+    + ROWS.replace(",", "   ").replace("\n", " \n"),
+    "quotes after spaces": CLEAN.replace(",cat", ', "cat"'),
     "row names": "".join(f"{n or ''},{line}\n" for n, line in enumerate(CLEAN.splitlines())),
 }
 
@@ -86,7 +91,10 @@ BAD = {
     "cut utf-16": (CLEAN.encode("utf-16")[:-1], "not text"),
     "same names": ("a,a,b\n1,2,3\n", r"columns \[1, 2\] are all named"),
     "two spellings": (CLEAN.replace("dog", "Cat."), "'Cat.' and 'cat', which may be one"),
-    "empty last column": (ROWS.replace("\n", ",\n"), "line 1, column 4 is empty"),
+    "empty last column": (ROWS.replace("\n", ",\n"), "line 1, column 4 is empty.* give 2 in"),
+    "stray quotes": ('n\tsaid\n1\t"Great" she said\n2\t"no\n', "line 2: .* quotes as false"),
+    "footer": (CLEAN + "\nSource: made up\nIn 2024\n", "line 6, .* skip_footer=2"),
+    "padded footer": (CLEAN + "Source: made up,,\n,,\n", "line 5, .* skip_footer=1"),
     "nothing": ("\n\n", "no rows"),
     "header alone": ("a,b\n", "no rows"),
 }
@@ -109,6 +117,10 @@ def test_what_is_bad_or_ambiguous_is_refused_with_its_place(saved, name, read):
         ("pandas's header", {"header": False}, [0, 3, 6]),
         ("short header", {"skip_lines": 1}, [1, 4]),
         ("one column or two", {"delimiter": ";"}, [1.5, 2.25]),
+        ("stray quotes", {"quotes": False}, [1, 2]),
+        ("footer", {"skip_footer": 2}, [31, 45, 27]),
+        ("padded footer", {"skip_footer": 1}, [31, 45, 27]),
+        ("empty last column", {"label": 2}, [31, 45, 27]),
         ("cp1252", {"encoding": "cp1252"}, [31, 45, 27]),
     ],
 )
@@ -166,7 +178,8 @@ def test_what_a_csv_writer_wrote_comes_back(saved, seed):
 
 
 def test_a_stream_gives_the_tables_rows_and_notices_a_changed_file(saved, monkeypatch):
-    monkeypatch.setattr("keras_compat.data.tables.reader._CELLS_READ_AT_ONCE", 14)
+    monkeypatch.setattr("keras_compat.data.tables.blocks._CHARACTERS_A_BLOCK", 14)
+    monkeypatch.setattr("keras_compat.data.tables.blocks._CHARACTERS_A_COLUMN", 1)
     path = saved("n,y\n" + "".join(f"{n},{'ab'[n >= 80]}\n" for n in range(100)))
     table, stream = kc.data.read_csv(path, "y"), kc.data.stream_csv(path, "y")
     ((x, y),) = stream.batch(100)
@@ -176,3 +189,31 @@ def test_a_stream_gives_the_tables_rows_and_notices_a_changed_file(saved, monkey
     path.write_text("n,y\n" + "x,a\n" * 100)
     with pytest.raises(Exception, match="has changed"):
         list(stream)
+
+
+def test_whole_numbers_that_float32_joins_are_warned_of(saved):
+    path = saved("id,y\n123456789,0\n123456790,1\n")
+    with pytest.warns(match=r"line 2, column 1 \(id\): '123456789' is rounded"):
+        kc.data.read_csv(path, "y")
+    assert kc.data.read_csv(path, "y", text="id")["id"].tolist() == [["123456789"], ["123456790"]]
+
+
+def test_cells_mean_the_same_in_bulk_as_one_by_one():
+    random = np.random.default_rng(0)
+    pieces = [*"0123456789" * 3, *".,.,-+eE x'\u2212", "000", "na", "true", "inf"]
+    drawn = ["".join(random.choice(pieces, random.integers(7))) for _ in range(4000)]
+    # Each in a column that begins with plain numbers, where conversion is simply tried.
+    groups = [drawn, *(["1"] * 8 + [cell] for cell in drawn[:1500])]
+    for group in groups:
+        kinds, values = classifying.classify(pa.array(group), 1)
+        expected = list(map(cells.kind_of, group))
+        assert kinds[0].tolist() == expected, group[-1]
+        np.testing.assert_array_equal(values[0], list(map(cells.value_of, group, expected)))
+
+
+def test_a_quoted_cell_may_run_over_the_end_of_a_block(saved, monkeypatch):
+    monkeypatch.setattr("keras_compat.data.tables.blocks._CHARACTERS_A_BLOCK", 9)
+    monkeypatch.setattr("keras_compat.data.tables.blocks._CHARACTERS_A_COLUMN", 1)
+    notes = ["a\n" * (n % 9) + "z" for n in range(40)]
+    path = saved("n,note\n" + "".join(f'{n},"{note}"\n' for n, note in enumerate(notes)))
+    assert kc.data.read_csv(path)["note"][:, 0].tolist() == notes

@@ -2,7 +2,7 @@ import io
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 import keras_compat as kc
 
@@ -84,3 +84,21 @@ def test_bytes_that_are_not_text_are_refused_with_their_line(tmp_path):
         kc.data.text_lines(tmp_path)
     lines = kc.data.text_lines(tmp_path, encoding="cp1252")
     assert [line.numpy().decode() for line in lines] == ["one", "café"]
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("kind", ["JPEG", "TIFF"])
+def test_a_photograph_is_turned_upright_whatever_its_other_tags_hold(kind, orientation):
+    pixels = np.random.default_rng(0).integers(256, size=(4, 6, 3), dtype="uint8")
+    tags, file = Image.Exif(), io.BytesIO()
+    tags.update({0x0112: orientation, 0x010F: "seventy-two"})
+    Image.fromarray(pixels).save(file, kind, exif=tags)
+    expected = np.asarray(ImageOps.exif_transpose(Image.open(file)))
+    # The maker's tag becomes XResolution, which should hold a number.
+    content = file.getvalue().replace(b"\x01\x0f\x00\x02", b"\x01\x1a\x00\x02")
+    np.testing.assert_array_equal(kc.data.read_image(content), expected)
+
+
+def test_a_dark_image_of_16_bits_is_read():
+    image = kc.data.read_image(b"P5 3 1 65535\n\0\0\0\x80\0\xff", color_mode="grayscale")
+    assert image.tolist() == [[[0], [0], [0]]]

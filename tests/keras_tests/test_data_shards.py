@@ -1,3 +1,6 @@
+import os
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -77,3 +80,24 @@ def test_a_truncated_shard_is_named(folder, keep):
 def test_a_pattern_that_matches_nothing_is_named(folder):
     with pytest.raises(FileNotFoundError, match="EVAL"):
         NpyShards(folder / "EVAL.*.npy")
+
+
+@pytest.mark.parametrize("name", ["TRAIN.0.npy", "TRAIN.2.npy"])
+def test_a_shard_that_shrinks_after_it_was_opened_is_named(folder, name):
+    shards = NpyShards(folder)
+    np.save(folder / name, WHOLE[:1])
+    with pytest.raises(ValueError, match=f"{name} has changed"):
+        shards.take(np.arange(20))
+
+
+def test_rows_far_apart_and_in_many_shards_need_no_open_files(tmp_path):
+    whole = np.arange(1_100 * 3 + 2_000_000, dtype="float32")
+    for number, part in enumerate(np.split(whole, np.arange(1, 1_101) * 3)):
+        np.save(tmp_path / f"{number:04}.npy", part)
+    free = os.open(__file__, os.O_RDONLY)
+    os.close(free)
+    shards = NpyShards(tmp_path)
+    rows = np.r_[0:3_400, np.random.default_rng(0).integers(len(whole), size=300)]
+    np.testing.assert_array_equal(shards.take(rows), whole[rows])
+    with Path(__file__).open() as file:
+        assert file.fileno() <= free + 10  # the system gives out the lowest number that is free

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import keras
 import numpy as np
 import pytest
@@ -155,8 +158,32 @@ def test_the_lowering_steps_aside_for_a_rule_on_an_op_that_it_would_remove():
 
 
 def test_the_list_of_replaced_ops_is_what_keras_uses():
-    from keras_compat.lowerings.normalization import LAYER
+    from keras_compat._lowerings.normalization import LAYER
 
     _, stock = pair((4, 6))
     used = {step.op for step in gradients.explain(stock, sample((4, 6)))}
     assert used - {"ReadVariableOp", "Identity"} == LAYER.removes
+
+
+@pytest.mark.parametrize("jit_compile", ["auto", True])
+def test_fused_true_always_uses_the_op(jit_compile):
+    x = (np.random.default_rng(0).normal(size=(64, 1024)) + 100).astype("float32")
+    ours, stock = kc.layers.LayerNormalization(fused=True), keras.layers.LayerNormalization()
+    model = kc.Sequential([kc.Input((1024,)), ours])
+    model.compile("sgd", "mse", jit_compile=jit_compile)
+    np.testing.assert_allclose(model.predict(x, 64, verbose=0), stock(x - 100), atol=1e-4)
+    step = tf.function(model).get_concrete_function(x)
+    assert "FusedBatchNormV3" in {op.type for op in step.graph.get_operations()}
+    if jit_compile == "auto":
+        model.fit(x, x, verbose=0)
+        assert "XLA would remove FusedBatchNormV3" in kc.explain(model)
+
+
+def test_fused_true_survives_saving_and_the_file_opens_in_stock_keras(tmp_path):
+    model = kc.Sequential([kc.Input((3,)), kc.layers.LayerNormalization(fused=True)])
+    model.layers[0].gamma.assign([1, 2, 3])
+    model.save(tmp_path / "m.keras")
+    for copy in (kc.load_model(tmp_path / "m.keras"), kc.models.clone_model(model)):
+        assert copy.layers[0].fused
+    script = "import keras; print(keras.saving.load_model('m.keras').layers[0].gamma.numpy())"
+    assert b"[1. 2. 3.]" in subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)

@@ -10,6 +10,7 @@ import tensorflow as tf
 
 import gradients
 import keras_compat as kc
+from keras_compat._training.compiling.admitted import ADMITTED
 from tests.keras_tests.comparing import (
     ROWS,
     TOKENS,
@@ -200,7 +201,8 @@ class CutByValue(keras.Layer):
         return shape
 
 
-def test_a_step_that_does_not_compile_falls_back_with_nothing_lost():
+def test_a_step_that_does_not_compile_falls_back_with_nothing_lost(monkeypatch):
+    monkeypatch.setitem(ADMITTED, "Tile", slice(0))  # as if the table were wrong
     ours, stock = (
         classifier(k, lambda layers: [*dense(layers), CutByValue()]) for k in (kc, keras)
     )
@@ -301,3 +303,24 @@ def test_predict_joins_outputs_of_every_kind_as_stock_keras_does():
     actual, expected = (m.predict(X, 8, verbose=0) for m in (kc.adopt(Varied()), Varied()))
     for name, values in expected.items():
         np.testing.assert_array_equal(actual[name], values, strict=True)
+
+
+@pytest.mark.parametrize("long", [False, True])
+def test_a_dataset_runs_many_steps_a_call_and_an_error_waits_its_turn(long):
+    def dataset(bad_row):
+        def check(number, batch):
+            with tf.control_dependencies([tf.debugging.Assert(number != bad_row, ["unreadable"])]):
+                return tf.identity(batch[0]), batch[1]
+
+        return tf.data.Dataset.from_tensor_slices((X, Y)).enumerate().map(check).batch(3)
+
+    ours, stock = (classifier(k, dense) for k in (kc, keras))
+    for model in (ours, stock):
+        fit(model, dataset(-1), None, long=long, batch_size=None)
+    assert_same_training(ours, stock)
+    assert "many steps a call" in how(ours) and used_xla(ours) == long
+
+    for model in (ours, stock):
+        with pytest.raises(tf.errors.InvalidArgumentError, match="unreadable"):
+            fit(model, dataset(16), None, long=long, batch_size=None)
+    assert int(ours.optimizer.iterations) == int(stock.optimizer.iterations) == 2 * 9 + 5

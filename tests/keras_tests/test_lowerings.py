@@ -9,8 +9,7 @@ from tensorflow.python.eager import context
 import gradients
 import keras_compat as kc
 from gradients import _tf
-from keras_compat import lowerings
-from keras_compat.lowerings import islands
+from keras_compat import _lowerings
 
 RANDOM = np.random.default_rng(0)
 # Gaps at the start, in the middle and at the end, and a row with no step at all.
@@ -41,8 +40,6 @@ FUSED = {
     "group, float64": ("GroupNormalization", {"groups": 3, "dtype": "float64"}, IMAGES, {}),
     "group, no center": ("GroupNormalization", {"groups": 1, "center": False}, SEQUENCES, {}),
     "a group for each channel": ("GroupNormalization", {"groups": -1}, IMAGES, {}),
-    "dropout": ("Dropout", {"rate": 0.3}, (30, 41, 7), {}),
-    "dropout, shared": ("Dropout", {"rate": 0.5, "noise_shape": (None, 1, 3)}, SEQUENCES, {}),
 }
 LEFT = {
     "activations": ("LSTM", {"units": 2, "activation": "relu"}, SEQUENCES, {}),
@@ -89,12 +86,11 @@ def compare(case, jit_compile=False):
         autograph=False,
     )
     expected = results(stock, tf.GradientTape, x, arguments)
-    with lowerings.noting() as notes:
-        actual = traced(x)
+    actual = traced(x)
     for a, e in zip([*actual, *ours.variables], [*expected, *stock.variables], strict=True):
         tolerance = 1e-12 if x.dtype == tf.float64 else 1e-5 * max(1, np.abs(e).max())
         np.testing.assert_allclose(a.numpy(), e.numpy(), 0, tolerance, strict=True)
-    return notes[ours.name]
+    return _lowerings.forms_in(traced.get_concrete_function(x).graph)[ours.name]
 
 
 @pytest.mark.parametrize("case", FUSED)
@@ -102,7 +98,7 @@ def test_a_fused_form_matches_stock_keras(case):
     assert "Keras's form" not in compare(FUSED[case])
 
 
-@pytest.mark.parametrize("case", ["LSTM, masked", "GRU, dropout", "dropout"])
+@pytest.mark.parametrize("case", ["LSTM, masked", "GRU, masked"])
 def test_under_xla_it_matches_stock_keras_without_xla(case):
     assert "Keras's form" not in compare(FUSED[case], jit_compile=True)
 
@@ -113,83 +109,21 @@ def test_where_it_does_not_apply_it_says_why(reason):
     assert note.startswith("Keras's form") and reason in note
 
 
-@pytest.mark.parametrize("case", ["LSTM, masked", "GRU, masked", "batch", "group", "dropout"])
+@pytest.mark.parametrize("case", ["LSTM, masked", "GRU, masked", "batch", "group"])
 def test_a_rule_for_any_op_of_keras_form_keeps_that_form_or_is_still_reached(case):
     name, options, shape, arguments = FUSED[case]
     x = tf.constant(RANDOM.normal(size=shape), "float32")
     arguments = {"training": True, "mask": arguments.get("mask")}
-    if name in ("GroupNormalization", "Dropout"):
+    if name == "GroupNormalization":
         del arguments["mask"]
 
     def ops(layer):
         call = tf.function(lambda x: tf.nest.flatten(layer(x, **arguments))[0], autograph=False)
         return {step.op for step in gradients.explain(call, x)}
 
-    removes = lowerings.LOWERINGS[getattr(keras.layers, name)][-1].removes
+    removes = _lowerings.LOWERINGS[getattr(keras.layers, name)].removes
     fused = ops(kc.adopt(make(name, options, shape)))
     assert ops(make(name, options, shape)) - fused - {"Identity"} <= removes
-
-
-def blocks(layers):
-    """Odd sizes leave rows outside the windows, and an even kernel is padded unevenly."""
-    return [
-        layers.Conv2D(6, (2, 3), padding="same", name="patches"),
-        layers.BatchNormalization(momentum=0.5, name="normalized"),
-        layers.ReLU(),
-        layers.MaxPooling2D((2, 3), name="joined"),
-        layers.Conv2D(6, 3, padding="same", activation="tanh", name="forward"),
-        layers.BatchNormalization(scale=False),
-        layers.Conv2D(6, (2, 3), padding="same", use_bias=False),
-        layers.Conv2D(6, (3, 2), name="valid"),
-        layers.MaxPooling2D(name="alone"),
-        layers.BatchNormalization(center=False),
-        layers.MaxPooling2D((1, 2), name="joined_without_relu"),
-    ]
-
-
-def test_compiled_parts_of_a_convolutional_network_match_stock_keras():
-    """Stock runs in float64: over this many layers, its own float32 error nears the tolerance."""
-    keras.utils.set_random_seed(0)
-    ours = kc.Sequential([kc.Input((13, 16, 2)), *blocks(keras.layers)])
-    ours.get_layer("normalized").gamma.assign([1, -1, 0.5, 2, -0.3, 1])
-    doubled = [type(it).from_config(it.get_config() | {"dtype": "float64"}) for it in ours.layers]
-    stock = keras.Sequential([keras.Input((13, 16, 2), dtype="float64"), *doubled])
-    stock.set_weights(ours.get_weights())
-    stock.dtype_policy = keras.DTypePolicy("float64")
-    images = RANDOM.normal(size=(16, 13, 16, 2))
-    images[:, :4] = 1  # a blank margin, so that windows hold equal values
-    x = tf.constant(images, "float32")
-    with islands.allowed(), islands.for_weights_alone(), lowerings.noting() as notes:
-        actual = tf.function(
-            lambda x: results(ours, gradients.GradientTape, x, {}), autograph=False
-        )(x)
-    expected = results(stock, tf.GradientTape, tf.cast(x, "float64"), {})
-    largest = max(np.abs(e).max() for e in expected[2:])  # some gradients are sums that cancel
-    for a, e in zip([*actual, *ours.variables], [*expected, *stock.variables], strict=True):
-        np.testing.assert_allclose(a.numpy(), e.numpy(), 0, 1e-5 * largest)
-    np.testing.assert_allclose(actual[0], expected[0], atol=1e-4)
-    assert all("together" in notes[name] for name in ("joined", "joined_without_relu"))
-    assert "compiled" in notes["normalized"] and "backward pass" in notes["alone"]
-    if not _tf.uses_onednn():
-        assert "patches" in notes["patches"]
-        assert "forward convolutions" in notes["forward"] == notes["valid"]
-
-
-@pytest.mark.parametrize("tape_type", [gradients.GradientTape, tf.GradientTape])
-def test_pooling_does_not_bypass_a_tensor_that_another_tape_may_ask_about(tape_type):
-    normalize, pool = (
-        kc.adopt(make(n, {}, IMAGES)) for n in ("BatchNormalization", "MaxPooling2D")
-    )
-
-    @tf.function(autograph=False)
-    def by_the_normalized(x):
-        with gradients.GradientTape(), islands.for_weights_alone(), tape_type() as tape:
-            normalized = normalize(x, training=True)
-            pooled = pool(normalized)
-        return tape.gradient(pooled, normalized)
-
-    with islands.allowed():
-        assert np.sum(by_the_normalized(tf.random.stateless_normal(IMAGES, [0, 0]))) == 3 * 2 * 6
 
 
 # What comes before and after the layer, its arguments, and whether oneDNN's kernel can take it.
@@ -222,8 +156,7 @@ def test_layer_normalization_infers_as_keras_does_whatever_grappler_makes_of_it(
 
 def test_without_onednn_a_large_layer_normalization_keeps_keras_form():
     layer = kc.layers.LayerNormalization()
-    with lowerings.noting() as notes:
-        layer(tf.ones((64, 1024)))
+    notes = _lowerings.forms_in(tf.function(layer).get_concrete_function(tf.ones((64, 1024))).graph)
     assert ("Keras's form" in notes[layer.name]) != _tf.uses_onednn()
 
 

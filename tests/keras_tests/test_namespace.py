@@ -1,7 +1,9 @@
 """`import keras_compat as keras` passes for Keras."""
 
+import abc
 import copy
 import importlib
+import inspect
 import pickle
 import subprocess
 import sys
@@ -30,7 +32,7 @@ def test_what_we_do_not_change_is_keras_own_object():
     assert kc.optimizers is keras.optimizers
     assert kc.ops.matmul is keras.ops.matmul
     assert kc.__version__ == keras.__version__
-    for name in ["optimizers.schedules", "ops.image", "datasets.mnist", "utils"]:
+    for name in ["optimizers.schedules", "ops.image", "datasets.mnist", "src.layers.core.dense"]:
         assert importlib.import_module(f"keras_compat.{name}") is sys.modules[f"keras.{name}"]
     with pytest.raises(AttributeError, match="nothing"):
         _ = kc.nothing
@@ -63,6 +65,15 @@ def test_a_duplicate_is_adopted(duplicate):
 def test_stock_models_are_left_alone():
     functional()
     assert not is_adopted(keras.Sequential([keras.layers.LayerNormalization()]))
+
+
+@pytest.mark.filterwarnings("error:.*mask")
+def test_recurrent_layers_pass_masks_on_unless_told_not_to():
+    stack = [kc.layers.Embedding(5, 2, mask_zero=True), kc.layers.GRU(2, return_sequences=True)]
+    model = kc.Sequential([*stack, kc.layers.GlobalAveragePooling1D()])
+    np.testing.assert_allclose(model(np.array([[3, 4, 0, 0]])), model(np.array([[3, 4]])), 1e-6)
+    stack[1].supports_masking = False
+    assert not kc.adopt(model).layers[1].supports_masking
 
 
 def test_a_layer_added_later_is_lowered():
@@ -134,3 +145,61 @@ with gradients.override({"Relu": lambda op, grad: [grad]}):
 assert state() == before
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=200)
+
+
+def test_a_subclass_can_be_abstract_and_name_our_class_in_super():
+    class Base(kc.Model, abc.ABC):
+        def predict_step(self, data):
+            return super(kc.Model, self).predict_step(data)
+
+        @abc.abstractmethod
+        def call(self, x): ...
+
+    class Skipping(kc.layers.BatchNormalization):
+        def get_config(self):
+            return super(kc.layers.BatchNormalization, self).get_config()
+
+    with pytest.raises(TypeError, match="abstract"):
+        Base()
+    concrete = type("Concrete", (Base,), {"call": lambda self, x: 2 * x})()
+    np.testing.assert_array_equal(concrete.predict(X, verbose=0), 2 * X)
+    assert "momentum" not in Skipping().get_config()
+    assert type(Skipping.from_config({})) is Skipping
+
+
+def test_signatures_are_keras_own():
+    class Net(kc.Model):
+        def __init__(self, units, depth=2):
+            super().__init__()
+
+    assert inspect.signature(kc.layers.LSTM) == inspect.signature(keras.layers.LSTM)
+    assert str(inspect.signature(Net)) == "(units, depth=2)"
+    assert inspect.signature(Net(1).fit) == inspect.signature(keras.Model().fit)
+    assert inspect.signature(functional().fit) == inspect.signature(keras.Model().fit)
+
+
+def test_internal_modules_do_not_show():
+    assert {name for name in vars(kc) if not name.startswith("_")} == set(kc.__all__)
+    for module in (kc.data, kc.layers, kc.models, kc.saving, kc.utils):
+        assert dir(module) == sorted(module.__all__)
+
+
+@pytest.mark.parametrize("module", [kc.saving, kc.utils])
+def test_a_deserialized_model_is_adopted(module):
+    assert is_adopted(module.deserialize_keras_object(module.serialize_keras_object(functional())))
+
+
+def test_a_wrapper_for_scikit_learn_fits_an_adopted_model():
+    model = keras.Sequential([keras.Input((4,)), keras.layers.Dense(1)])
+    model.compile("sgd", "mse")
+    wrapper = kc.wrappers.SKLearnRegressor(lambda X, y: model).fit(X, X[:, 0], verbose=0)
+    assert "fit: our loop" in kc.explain(wrapper.model_)
+
+
+def test_a_method_that_the_user_set_stays_and_the_model_is_adopted():
+    model, made = keras.Sequential([keras.layers.LayerNormalization()]), []
+    model.compile("sgd", "mse")
+    model.make_train_function = lambda: made.append(keras.Model.make_train_function(model))
+    kc.adopt(model).fit(X, X, verbose=0)
+    assert made and is_adopted(model)
+    assert "the model has its own train_function" in kc.explain(model)

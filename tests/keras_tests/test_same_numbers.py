@@ -22,10 +22,12 @@ from tests.keras_tests.comparing import (
 
 
 def masked_both_ways(layers):
+    both_ways = layers.Bidirectional(layers.LSTM(3, return_sequences=True))
+    both_ways.supports_masking = True  # as ours has by itself
     return [
         keras.Input((5,), dtype="int32"),
         layers.Embedding(9, 4, mask_zero=True),
-        layers.Bidirectional(layers.LSTM(3, return_sequences=True)),
+        both_ways,
         layers.GRU(3, go_backwards=True),
     ]
 
@@ -161,6 +163,19 @@ def test_datasets_match_with_class_weights_and_validation():
     for model in (ours, stock):
         fit(model, batches, None, validation_data=batches.take(2), class_weight={0: 1, 1: 2, 2: 3})
     assert how(ours).startswith("fit: our loop") and used_xla(ours), how(ours)
+    assert_same_training(ours, stock)
+
+
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_a_dataset_of_arrays_in_memory_gives_its_own_batches_over_several_fits(is_shuffled):
+    ours, stock = classifier(kc, dense), classifier(keras, dense)
+    for model in (ours, stock):
+        rows = kc.data.from_arrays(X, Y, np.linspace(0, 2, ROWS))
+        rows = rows.shuffle(seed=1) if is_shuffled else rows
+        train, held_out = (part.batch(4).prefetch() for part in rows.split(0.9)[0].split(0.7))
+        for data in (train, rows.batch(rows.cardinality() // 3), train):
+            fit(model, data, None, validation_data=held_out)
+    assert used_xla(ours), how(ours)
     assert_same_training(ours, stock)
 
 

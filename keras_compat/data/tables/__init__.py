@@ -1,1 +1,1 @@
-"""CSV files: their layout, their cells, and the table that they hold."""
+"""Tables, from CSV and Parquet files, data frames and .NET."""

@@ -1,12 +1,12 @@
 """What the text of a cell means."""
 
 import enum
+import math
 import re
-from collections.abc import Sequence
 
 
-class Kind(enum.Enum):
-    EMPTY = enum.auto()
+class Kind(enum.IntEnum):
+    EMPTY = 0
     MISSING = enum.auto()  # a word for it, which in a column of text is text
     TEXT = enum.auto()
     WHOLE = enum.auto()  # the same with either decimal mark
@@ -16,7 +16,7 @@ class Kind(enum.Enum):
     EITHER_COMMA = enum.auto()
 
 
-NUMBERS = (Kind.WHOLE, Kind.POINT, Kind.COMMA, Kind.EITHER_POINT, Kind.EITHER_COMMA)
+NUMBERS = [Kind.WHOLE, Kind.POINT, Kind.COMMA, Kind.EITHER_POINT, Kind.EITHER_COMMA]
 
 _SPACERS = " '\u2019\u00a0\u202f"
 _SIGN = "[-+\u2212]?"
@@ -44,6 +44,7 @@ _PATTERNS = {
     Kind.MISSING: r"na|#?n/a|<na>|-?nan|null|none|\\n|[-?.]",
 }
 _ANY = re.compile("|".join(f"({pattern})" for pattern in _PATTERNS.values()), re.I | re.ASCII)
+NOT_TEXT = rf"(?i)\A(?:{_ANY.pattern})\z"  # for Arrow
 _BY_GROUP = dict(enumerate(_PATTERNS, 1))
 _TO_PYTHON = {
     mark: str.maketrans({**dict.fromkeys(_SPACERS + spacer), mark: ".", "\u2212": "-"})
@@ -60,18 +61,9 @@ def is_number(cell: str) -> bool:
     return kind_of(cell) in NUMBERS
 
 
-def to_numbers(cells: Sequence[str], decimal: str) -> list[float]:
-    """For cells that are numbers with this decimal mark. A missing one gives NaN."""
-    if decimal == ".":
-        try:
-            return list(map(float, cells))
-        except ValueError:
-            pass
-    return [_to_number(cell, decimal) for cell in cells]
-
-
-def _to_number(cell: str, decimal: str) -> float:
-    try:
-        return float(_BOOLEANS.get(cell.lower()) or cell.translate(_TO_PYTHON[decimal]))
-    except ValueError:
-        return float("nan")
+def value_of(cell: str, kind: Kind) -> float:
+    """A mark that may group thousands counts as a decimal mark. What is no number gives NaN."""
+    if kind not in NUMBERS:
+        return math.nan
+    mark = "," if kind in (Kind.COMMA, Kind.EITHER_COMMA) else "."
+    return float(_BOOLEANS.get(cell.lower()) or cell.translate(_TO_PYTHON[mark]))

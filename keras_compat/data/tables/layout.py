@@ -1,72 +1,93 @@
-"""Finds a CSV file's delimiter, title and header, and reads the records under them."""
+"""Finds a CSV file's title, header and columns."""
 
-import collections
-import contextlib
-import csv
 import itertools
-from collections.abc import Collection, Generator, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from keras_compat.data.decoding import read_lines
 from keras_compat.data.paths import PathLike
 from keras_compat.data.tables.cells import Kind, is_number, kind_of
+from keras_compat.data.tables.dialect import Dialect, Record, fold, usual_length
+from keras_compat.data.tables.options import Columns, CsvOptions, listed
 
-Record = tuple[int, list[str]]  # the line that it begins on, and its cells
-
-_DELIMITERS = ",;\t|"
-_SAMPLED_RECORDS = 200
+_LONGEST_FOOTER = 20
 
 
 @dataclass(frozen=True)
 class Layout:
     path: PathLike
-    encoding: str | None
-    delimiter: str
+    dialect: Dialect
     first_line: int
     names: list[str]
+    usual_length: int  # with the empty cells that delimiters at the end of a line make
     has_row_names: bool  # the unnamed first column that pandas and R write
     has_unsure_end: bool  # no header, and a delimiter ends each line: the last column may be empty
 
-    def records(self) -> Generator[Record, None, None]:
+    def rows(
+        self, lines: Iterable[str], first_line: int, end: int | None = None
+    ) -> Iterator[Record]:
         width = len(self.names)
-        for line, cells in _records(self.path, self.encoding, self.delimiter, self.first_line):
+        for line, cells in self.dialect.records(lines, first_line, end):
             if len(cells) < width or any(cells[width:]):
                 raise ValueError(
                     f"{self.path}, line {line}, column {min(len(cells), width) + 1}: the row has "
                     f"{len(cells)} cell(s), but the table has {width} columns."
+                    + self.footer_advice(line)
                 )
             yield line, cells
 
     def place(self, line: int, column: int) -> str:
         return f"{self.path}, line {line}, column {column + 1} ({self.names[column]})"
 
+    def footer_advice(self, line: int) -> str:
+        left = len(list(itertools.islice(self.dialect.filled_lines(line), _LONGEST_FOOTER + 1)))
+        if left > _LONGEST_FOOTER or self.dialect.last_line or line == self.first_line:
+            return ""
+        return f" If a footer begins here, give skip_footer={left}."
 
-def fold(name: str) -> str:
-    """Names match whatever their letter case, and whatever stands between their words."""
-    return " ".join(name.casefold().replace("_", " ").split())
+    def find(self, given: Columns | None) -> list[int]:
+        count, found = len(self.names), []
+        for column in listed(given):
+            if isinstance(column, str):
+                matches = find_name(column, self.names)
+            elif column < 0 and self.has_unsure_end:
+                raise ValueError(
+                    f"{self.path}, line {self.first_line}, column {count + 1} is empty, so it is "
+                    f"unclear which column is the last. If the table has {count} columns, give "
+                    f"{count + column} in place of {column}, or name them in column_names."
+                )
+            else:
+                matches = [column % count] if -count <= column < count else []
+            if len(matches) != 1:
+                how_many = "several columns named" if matches else "no column"
+                raise ValueError(
+                    f"{self.path} has {how_many} {column!r}. Its columns are: {self.names}."
+                    + (" If it has more, give the delimiter." if count == 1 else "")
+                )
+            found += matches
+        return found
 
 
-def find_layout(
-    path: PathLike,
-    *,
-    encoding: str | None,
-    delimiter: str | None,
-    header: bool | None,
-    skip_lines: int | None,
-    column_names: Sequence[str] | None,
-    expected_names: Collection[str],
-) -> Layout:
-    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
-        raise ValueError(f"The delimiter must be one character. Received: {delimiter!r}")
-    if (skip_lines or 0) < 0:
-        raise ValueError(f"skip_lines must be 0 or more. Received: {skip_lines}")
+def find_name(name: str, names: Sequence[str]) -> list[int]:
+    """The positions of its exact matches or, failing those, of its loose ones."""
+    exact = [at for at, other in enumerate(names) if other == name]
+    return exact or [at for at, other in enumerate(names) if fold(other) == fold(name)]
+
+
+def find_layout(path: PathLike, options: CsvOptions, expected_names: Collection[str]) -> Layout:
+    header, column_names = options.get("header"), options.get("column_names")
+    skip_lines, delimiter = options.get("skip_lines"), options.get("delimiter")
     start = (skip_lines or 0) + 1
-    delimiter = delimiter or _find_delimiter(path, encoding, start)
-    with contextlib.closing(_records(path, encoding, delimiter, start)) as records:
-        sample = list(itertools.islice(records, _SAMPLED_RECORDS))
+    quotes = options.get("quotes") is not False
+    dialect = Dialect(path, options.get("encoding"), delimiter or ",", quotes, None)
+    if footer := options.get("skip_footer"):
+        dialect = dialect.without_footer(footer)
+    if not delimiter:
+        dialect = dialect.with_likely_delimiter(start, expected_names)
+    sample = list(dialect.sample(start))
     if not sample:
         raise ValueError(f"{path} has no rows.")
-    width = _width([cells for _, cells in sample])
+    length = usual_length([cells for _, cells in sample])
+    width = max(_used_length(cells) for _, cells in sample if len(cells) == length)
     titles = []
     while skip_lines is None and len(sample) > 1 and _is_title(sample[0][1], width):
         titles.append(sample.pop(0))
@@ -92,68 +113,11 @@ def find_layout(
     given = column_names or (first[:width] if header else [""] * width)
     names = [name or f"column_{number}" for number, name in enumerate(given, 1)]
     has_row_names = header and width > 1 and not given[0]
-    has_unsure_end = not (header or column_names) and len(first) > width
+    has_unsure_end = (
+        not (header or column_names) and len(first) > width and dialect.delimiter != " "
+    )
     first_line = sample[1][0] if header else line
-    return Layout(path, encoding, delimiter, first_line, names, has_row_names, has_unsure_end)
-
-
-class _QuotingError(ValueError):
-    pass
-
-
-def _records(
-    path: PathLike, encoding: str | None, delimiter: str, first_line: int
-) -> Generator[Record, None, None]:
-    """Those that are not empty, with the space around each cell removed."""
-    with contextlib.closing(read_lines(path, encoding)) as lines:
-        wanted = itertools.islice(lines, first_line - 1, None)
-        reader = csv.reader(wanted, delimiter=delimiter, skipinitialspace=True, strict=True)
-        line = first_line
-        try:
-            for row in reader:
-                if any(cells := list(map(str.strip, row))):
-                    yield line, cells
-                line = first_line + reader.line_num
-        except csv.Error as error:
-            raise _QuotingError(
-                f"{path}, line {line}: a quote is misplaced or never closed, or a cell is too "
-                f"long: {error}."
-            ) from None
-
-
-def _find_delimiter(path: PathLike, encoding: str | None, start: int) -> str:
-    """The one that gives rows of even length and the most numbers: `1,5;2,5` is two cells."""
-    scores = {}
-    for delimiter in _DELIMITERS:
-        rows: list[list[str]] = []
-        records = _records(path, encoding, delimiter, start)
-        with contextlib.closing(records), contextlib.suppress(_QuotingError):
-            for _, cells in itertools.islice(records, _SAMPLED_RECORDS):
-                rows.append(cells)
-        if rows and (length := _usual_length(rows)) > 1:
-            even = [cells for cells in rows if len(cells) == length]
-            numbers = [is_number(cell) for cells in even[-20:] for cell in cells if cell]
-            scores[delimiter] = len(even) + len(rows) * sum(numbers) / len(numbers)
-    best = [delimiter for delimiter, score in scores.items() if score == max(scores.values())]
-    if len(best) > 1:
-        raise ValueError(
-            f"{path}, line {start}: both {best[0]!r} and {best[1]!r} could separate the columns. "
-            "Give the delimiter."
-        )
-    return best[0] if best else ","
-
-
-def _usual_length(rows: list[list[str]]) -> int:
-    """Titles come first, so the later rows decide."""
-    later = rows[len(rows) // 2 :] if len(rows) > 4 else rows
-    counts = collections.Counter(map(len, later))
-    return max(counts, key=lambda length: (counts[length], length))
-
-
-def _width(rows: list[list[str]]) -> int:
-    """Without the empty columns that a delimiter at the end of each line makes."""
-    length = _usual_length(rows)
-    return max(_used_length(cells) for cells in rows if len(cells) == length)
+    return Layout(path, dialect, first_line, names, length, has_row_names, has_unsure_end)
 
 
 def _used_length(cells: list[str]) -> int:

@@ -1,297 +1,249 @@
 """Checks every cell of a CSV file in one pass, and converts them in later ones."""
 
 import collections
-import itertools
-import math
-import unicodedata
-from collections.abc import Iterator, Sequence
-from typing import Any, Literal, TypedDict
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from keras_compat.data.paths import PathLike, distinct_classes
-from keras_compat.data.tables.cells import NUMBERS, Kind, kind_of, to_numbers
-from keras_compat.data.tables.layout import find_layout, fold
+from keras_compat.data.tables import dates, labels
+from keras_compat.data.tables.blocks import Block, read_blocks
+from keras_compat.data.tables.cells import NUMBERS, Kind
+from keras_compat.data.tables.layout import find_layout
+from keras_compat.data.tables.options import LARGEST, Columns, CsvOptions, check, listed
 
-Columns = str | int | Sequence[str | int]
 Chunk = tuple[dict[str, NDArray[Any]], NDArray[Any] | None]
+Mask = NDArray[np.bool_]
 
-MAX_CLASSES = 100_000
-
-_CELLS_READ_AT_ONCE = 1 << 16
-_LARGEST = float(np.finfo(np.float32).max)
-
-
-class CsvOptions(TypedDict, total=False):
-    features: Columns
-    ignore: Columns
-    text: Columns
-    missing: Literal["drop"] | float
-    class_names: Sequence[str]
-    column_names: Sequence[str]
-    header: bool
-    delimiter: str
-    decimal_mark: str
-    skip_lines: int
-    encoding: str
-
-
-class _Census:
-    """How many cells of each kind a column has, and the line and text of the first."""
-
-    def __init__(self) -> None:
-        self.counts: collections.Counter[Kind] = collections.Counter()
-        self.first: dict[Kind, tuple[int, str]] = {}
-
-    def add(self, lines: Sequence[int], cells: Sequence[str]) -> None:
-        for cell, count in collections.Counter(cells).items():
-            self.counts[kind := kind_of(cell)] += count
-            if kind not in self.first:
-                self.first[kind] = lines[cells.index(cell)], cell
-
-    def is_text(self) -> bool:
-        return self.counts[Kind.TEXT] > sum(self.counts[kind] for kind in NUMBERS)
+_EXACT_UP_TO = 2**24
 
 
 class CsvReader:
-    def __init__(self, path: PathLike, label: Columns | None, options: CsvOptions) -> None:
+    """With `keep` the file is read once, into memory. The features come before the labels."""
+
+    def __init__(
+        self, path: PathLike, label: Columns | None, options: CsvOptions, keep: bool
+    ) -> None:
+        check(options)
         self._missing = options.get("missing")
-        _check(options)
-        chosen = [label, options.get("features"), options.get("ignore"), options.get("text")]
-        self._layout = layout = find_layout(
-            path,
-            encoding=options.get("encoding"),
-            delimiter=options.get("delimiter"),
-            header=options.get("header"),
-            skip_lines=options.get("skip_lines"),
-            column_names=options.get("column_names"),
-            expected_names=[c for given in chosen for c in _listed(given) if isinstance(c, str)],
-        )
-        self._labels, features, ignored, text = map(self._find, chosen)
-        if both := set(features) & set(self._labels):
+        chosen = [label, options.get("features"), options.get("ignore")]
+        chosen += [options.get("text"), options.get("dates")]
+        names = [column for given in chosen for column in listed(given) if isinstance(column, str)]
+        self._layout = layout = find_layout(path, options, names)
+        labelled, features, ignored, text, dated = map(layout.find, chosen)
+        if both := set(dated) & {*labelled, *text}:
+            raise ValueError(f"{layout.names[min(both)]} cannot be both dates and a label or text.")
+        if both := set(features) & set(labelled):
             raise ValueError(f"{layout.names[min(both)]} cannot be both a feature and the label.")
         if options.get("features") is None:
             features = list(range(layout.has_row_names, len(layout.names)))
-        self._features = [c for c in features if c not in (*ignored, *self._labels)]
-        self.feature_names = [layout.names[column] for column in self._features]
-        self._require_distinct_features()
+        left_out = {*ignored, *labelled}
+        features = [column for column in features if column not in left_out]
+        self.feature_names = [layout.names[column] for column in features]
+        self._require_distinct(features)
+        self._columns = [*features, *labelled]
+        self._is_label = np.arange(len(self._columns)) >= len(features)
 
-        self._census = {column: _Census() for column in (*self._features, *self._labels)}
-        self._rows = self._take_census()
+        self._kept = list(read_blocks(layout, self._columns)) if keep else None
+        self._counts = self._count_kinds()
         classes = options.get("class_names")
-        if classes is not None and len(self._labels) != 1:
+        if classes is not None and len(labelled) != 1:
             raise ValueError("class_names needs one label column.")
-        text += self._labels if classes is not None else []
-        self._text = {c for c, census in self._census.items() if c in text or census.is_text()}
+        is_named = np.isin(self._columns, text + (labelled if classes is not None else []))
+        self._is_date = np.isin(self._columns, dated)
+        is_named |= self._is_date
+        self._is_text = is_named | (self._counts[:, Kind.TEXT] > self._counts[:, NUMBERS].sum(1))
         self._decimal = options.get("decimal_mark") or self._find_decimal()
         self._reject_bad_cells()
+        self._day_first = options["day_first"] if "day_first" in options else self._find_order()
         self.class_names = self._find_classes() if classes is None else distinct_classes(classes)
-        self._classes = _class_numbers(self.class_names or [])
+        self._number_of_class = labels.Numbering(self.class_names or [])
+        self._has_warned = False
 
     def count(self) -> int:
         """The number of rows that `chunks` gives."""
         if self._missing != "drop":
-            return self._rows
+            return int(self._counts[0].sum())
         return sum(len(features[self.feature_names[0]]) for features, _ in self.chunks())
 
     def chunks(self) -> Iterator[Chunk]:
         """Features by name, each of shape (rows, 1), and the labels."""
-        rows_read = rows_kept = 0
-        for lines, columns in self._blocks():
-            rows_read += len(lines)
-            values = {c: self._convert(c, lines, columns[c]) for c in self._census}
-            gaps = {c: a == "" if c in self._text else np.isnan(a) for c, a in values.items()}
+        counts, rows_kept = np.zeros_like(self._counts), 0
+        for block in self._blocks():
+            if not self._kept and ((counts := counts + _count(block)) > self._counts).any():
+                raise self._changed()
+            numbers = self._numbers(block)
+            gaps = np.where(self._is_text[:, None], block.kinds == Kind.EMPTY, np.isnan(numbers))
+            gaps[self._is_date] |= block.kinds[self._is_date] == Kind.MISSING
+            rows: Any = slice(None)
             if self._missing == "drop":
-                whole = ~np.any(list(gaps.values()), axis=0)
-                values = {column: array[whole] for column, array in values.items()}
-                lines = list(itertools.compress(lines, whole))
-            else:
-                for column in (c for c in values if gaps[c].any()):
-                    if self._missing is None:
-                        raise self._changed()
-                    if column not in self._text:
-                        values[column][gaps[column]] = self._missing
-            rows_kept += len(lines)
-            if lines:
-                features = {self._layout.names[c]: values[c][:, None] for c in self._features}
-                yield features, self._targets(lines, values)
-        if rows_read != self._rows:
+                rows = np.flatnonzero(~gaps.any(axis=0))
+            elif self._missing not in (None, "keep"):
+                numbers[gaps] = self._missing
+            numbers = numbers[:, rows]
+            rows_kept += numbers.shape[1]
+            if numbers.shape[1]:
+                features = {
+                    name: (self._cells(block, at)[rows] if self._is_text[at] else numbers[at])[
+                        :, None
+                    ]
+                    for at, name in enumerate(self.feature_names)
+                }
+                yield features, self._targets(block, rows, numbers[self._is_label])
+        if not self._kept and (counts != self._counts).any():
             raise self._changed()
         if not rows_kept:
             raise ValueError(f"Every row of {self._layout.path} has a missing value.")
 
+    def _blocks(self) -> Iterable[Block]:
+        return self._kept or read_blocks(self._layout, self._columns)
+
     def _changed(self) -> ValueError:
         return ValueError(f"{self._layout.path} has changed since it was checked.")
 
-    def _find(self, given: Columns | None) -> list[int]:
-        path, names = self._layout.path, self._layout.names
-        found = []
-        for column in _listed(given):
-            if isinstance(column, str):
-                matches = find_name(column, names)
-            elif column < 0 and self._layout.has_unsure_end:
-                raise ValueError(
-                    f"{path}, line {self._layout.first_line}, column {len(names) + 1} is empty, so "
-                    "it is unclear which column is the last. Give positions from 0."
-                )
-            else:
-                matches = [column % len(names)] if -len(names) <= column < len(names) else []
-            if len(matches) != 1:
-                how_many = "several columns named" if matches else "no column"
-                raise ValueError(f"{path} has {how_many} {column!r}. Its columns are: {names}.")
-            found += matches
-        return found
-
-    def _require_distinct_features(self) -> None:
-        if not self._features:
+    def _require_distinct(self, features: list[int]) -> None:
+        if not features:
             raise ValueError(f"{self._layout.path} has no column left to be a feature.")
         name, count = collections.Counter(self.feature_names).most_common(1)[0]
         if count > 1:
-            places = [column + 1 for column in self._features if self._layout.names[column] == name]
+            places = [column + 1 for column in features if self._layout.names[column] == name]
             raise ValueError(
                 f"In {self._layout.path}, columns {places} are all named {name!r}. "
                 "Give column_names, or ignore some by position."
             )
 
-    def _blocks(self) -> Iterator[tuple[Sequence[int], list[tuple[str, ...]]]]:
-        """Line numbers, and the cells of each column."""
-        records = self._layout.records()
-        size = max(1, _CELLS_READ_AT_ONCE // len(self._layout.names))
-        while block := list(itertools.islice(records, size)):
-            lines, rows = zip(*block, strict=True)
-            yield lines, list(zip(*rows, strict=False))
+    def _count_kinds(self) -> NDArray[np.int64]:
+        return sum(map(_count, self._blocks()), np.zeros((len(self._columns), len(Kind)), np.int64))
 
-    def _take_census(self) -> int:
-        rows = 0
-        for lines, columns in self._blocks():
-            rows += len(lines)
-            for column, census in self._census.items():
-                census.add(lines, columns[column])
-        return rows
+    def _first(self, kinds: dict[Kind, Mask]) -> tuple[Block, int, int] | None:
+        """The block, column and row of the first cell of these kinds, each in its own columns."""
+        wanted = np.zeros(self._counts.shape, bool)
+        for kind, columns in kinds.items():
+            wanted[:, kind] = columns
+        for block in self._blocks() if self._counts[wanted].any() else ():
+            if (found := np.take_along_axis(wanted, block.kinds, axis=1)).any():
+                return block, *self._earliest(found)
+        return None
 
-    def _earliest(self, kind: Kind, columns: Sequence[int]) -> tuple[int, int, str] | None:
-        firsts = [(self._census[column].first.get(kind), column) for column in columns]
-        return min(((at[0], column, at[1]) for at, column in firsts if at), default=None)
+    def _earliest(self, found: Mask) -> tuple[int, int]:
+        row = int(found.any(axis=0).argmax())
+        return min(np.flatnonzero(found[:, row]).tolist(), key=self._columns.__getitem__), row
 
-    def _numeric(self) -> list[int]:
-        return [column for column in self._census if column not in self._text]
+    def _about(self, block: Block, at: int, row: int) -> str:
+        cell = block.column(at)[row].as_py()
+        place = self._layout.place(block.lines[row], self._columns[at])
+        return f"{place}: {repr(cell[:60]) if cell else 'the empty cell'}"
 
     def _find_decimal(self) -> str:
-        points, commas = (
-            sum(self._census[column].counts[kind] for column in self._numeric())
-            for kind in (Kind.POINT, Kind.COMMA)
-        )
+        numeric = ~self._is_text
+        points, commas = self._counts[numeric][:, [Kind.POINT, Kind.COMMA]].sum(axis=0)
         if points or commas:
             return "." if points >= commas else ","
-        doubtful = self._earliest(Kind.EITHER_COMMA, self._numeric())
-        if not doubtful and self._layout.delimiter != ",":
-            doubtful = self._earliest(Kind.EITHER_POINT, self._numeric())
+        doubtful = self._first({Kind.EITHER_COMMA: numeric})
+        if not doubtful and self._layout.dialect.delimiter != ",":
+            doubtful = self._first({Kind.EITHER_POINT: numeric})
         if doubtful:
-            line, column, cell = doubtful
             raise ValueError(
-                f"{self._layout.place(line, column)}: {cell!r} may have three decimals or be in "
-                "the thousands. Give decimal_mark as '.' or ','."
+                f"{self._about(*doubtful)} may have three decimals or be in the thousands. "
+                "Give decimal_mark as '.' or ','."
             )
         return "."
 
     def _reject_bad_cells(self) -> None:
-        numeric = self._numeric()
-        needed = list(self._census) if self._missing is None else self._labels
-        needed = [] if self._missing == "drop" else needed
-        no_value = "is a missing value. Give missing, to drop such rows or to fill their features."
-        checks = [
-            (Kind.TEXT, numeric, "is not a number. If the column is text, name it in text."),
-            (
-                Kind.COMMA if self._decimal == "." else Kind.POINT,
+        numeric = ~self._is_text
+        needed = (self._is_label | (self._missing is None)) & (self._missing != "drop")
+        no_value = "is a missing value. Give missing, to drop such rows" + (
+            ", or to keep or fill their features." if self._missing is None else ": it is a label."
+        )
+        checks = {
+            Kind.TEXT: (numeric, "is not a number. If the column is text, name it in text."),
+            Kind.COMMA if self._decimal == "." else Kind.POINT: (
                 numeric,
                 f"is not a number with this file's decimal mark, {self._decimal!r}.",
             ),
-            (Kind.EMPTY, needed, no_value),
-            (Kind.MISSING, [column for column in needed if column in numeric], no_value),
-        ]
-        faults = [
-            (at, why) for kind, columns, why in checks if (at := self._earliest(kind, columns))
-        ]
-        if faults:
-            (line, column, cell), why = min(faults)
-            shown = repr(cell[:60]) if cell else "the empty cell"
-            raise ValueError(f"{self._layout.place(line, column)}: {shown} {why}")
+            Kind.EMPTY: (needed, no_value),
+            Kind.MISSING: (needed & (numeric | self._is_date), no_value),
+        }
+        if fault := self._first({kind: columns for kind, (columns, _) in checks.items()}):
+            block, at, row = fault
+            advice = checks[Kind(block.kinds[at, row])][1]
+            if not np.isin(block.kinds[:, row], NUMBERS).any():
+                advice += self._layout.footer_advice(block.lines[row])
+            raise ValueError(f"{self._about(*fault)} {advice}")
 
     def _find_classes(self) -> list[str] | None:
-        if not (columns := [column for column in self._labels if column in self._text]):
+        if not (columns := np.flatnonzero(self._is_label & self._is_text).tolist()):
             return None
-        label = f"In {self._layout.path}, the label {self._layout.names[columns[0]]} is text"
-        if len(self._labels) > 1:
+        name = self._layout.names[self._columns[columns[0]]]
+        label = f"In {self._layout.path}, the label {name} is text"
+        if self._is_label.sum() > 1:
             raise ValueError(f"{label}, and so must be the only label.")
-        names: set[str] = set()
-        for _, cells in self._blocks():
-            names.update(cells[columns[0]])
-            if len(names) > MAX_CLASSES:
-                raise ValueError(f"{label} with over {MAX_CLASSES:,} classes, the limit.")
-        spellings: dict[str, str] = {}
-        for name in sorted({unicodedata.normalize("NFC", name) for name in names if name}):
-            if (other := spellings.setdefault(_plain(name), name)) != name:
-                raise ValueError(
-                    f"{label} with the classes {other!r} and {name!r}, which may be one. "
-                    "Give class_names, with one of them or with both."
-                )
-        return list(spellings.values())
+        parts = (block.column(columns[0]).unique().to_pylist() for block in self._blocks())
+        return labels.find_classes(label, parts)
 
-    def _convert(self, column: int, lines: Sequence[int], cells: Sequence[str]) -> NDArray[Any]:
-        if column in self._text:
-            return np.array(cells, object)
-        numbers = np.array(to_numbers(cells, self._decimal))
-        for row in np.flatnonzero(np.abs(numbers) > _LARGEST).tolist():
-            place = self._layout.place(lines[row], column)
-            raise ValueError(f"{place}: {cells[row][:60]!r} is too large for float32.")
-        return numbers.astype(np.float32)
+    def _find_order(self) -> bool | None:
+        columns = np.flatnonzero(self._is_date).tolist()
+        blocks = self._blocks() if columns else ()
+        parts = (block.column(at).unique().to_pylist() for block in blocks for at in columns)
+        return dates.shows_day_first(cell for part in parts for cell in part)
 
-    def _targets(self, lines: Sequence[int], values: dict[int, Any]) -> NDArray[Any] | None:
-        if not self._labels:
-            return None
-        if len(self._labels) > 1:
-            return np.stack([values[column] for column in self._labels], axis=1)
-        labels: NDArray[Any] = values[self._labels[0]]
+    def _cells(self, block: Block, at: int) -> NDArray[Any]:
+        """Text, in which equal cells share one string, or dates."""
+        encoded = block.column(at).dictionary_encode()
+        distinct = np.asarray(encoded.dictionary, object)
+        places: NDArray[np.int32] = np.asarray(encoded.indices)
+        if not self._is_date[at]:
+            return distinct[places]
+        moments = np.full(len(distinct), dates.GAP)
+        for place in np.unique(places[block.kinds[at] > Kind.MISSING]).tolist():
+            try:
+                moments[place] = dates.microseconds(distinct[place], self._day_first)
+            except ValueError as error:
+                row = int((places == place).argmax())
+                raise ValueError(f"{self._about(block, at, row)} {error}") from None
+        return moments.view("datetime64[us]")[places]
+
+    def _numbers(self, block: Block) -> NDArray[np.float32]:
+        values = np.where(self._is_text[:, None], 0, block.values)
+        in_thousands = block.kinds == (
+            Kind.EITHER_COMMA if self._decimal == "." else Kind.EITHER_POINT
+        )
+        values[in_thousands] = np.round(values[in_thousands] * 1000)
+        if (is_large := np.abs(values) > _EXACT_UP_TO).any():
+            if (is_too_large := np.abs(values) > LARGEST).any():
+                cell = self._about(block, *self._earliest(is_too_large))
+                raise ValueError(f"{cell} is too large for float32.")
+            self._warn_of_rounding(block, is_large & (values.astype(np.float32) != values))
+        return values.astype(np.float32)
+
+    def _warn_of_rounding(self, block: Block, is_rounded: Mask) -> None:
+        is_whole = self._counts[:, Kind.WHOLE] == self._counts[:, NUMBERS].sum(axis=1)
+        is_rounded &= is_whole[:, None]
+        if is_rounded.any() and not self._has_warned:
+            self._has_warned = True
+            warnings.warn(
+                f"{self._about(block, *self._earliest(is_rounded))} is rounded in float32, where "
+                "it equals its neighbours. If the column holds ids, name it in text or in ignore.",
+                stacklevel=2,
+            )
+
+    def _targets(self, block: Block, rows: Any, numbers: NDArray[Any]) -> NDArray[Any] | None:
         if self.class_names is None:
-            return labels
-        known = self._classes
-        found = {name: known.get(name, known.get(_plain(name), -1)) for name in set(labels)}
-        numbers = np.array([found[name] for name in labels], np.int32)
-        for row in np.flatnonzero(numbers < 0).tolist():
-            place = self._layout.place(lines[row], self._labels[0])
-            raise ValueError(f"{place}: {labels[row]!r} is not one of {self.class_names}.")
-        return numbers
+            return (
+                None if not len(numbers) else numbers.T.copy() if len(numbers) > 1 else numbers[0]
+            )
+        at = len(self._columns) - 1
+        encoded = block.column(at).dictionary_encode()
+        known = np.array(list(map(self._number_of_class, encoded.dictionary.to_pylist())), np.int32)
+        classes: NDArray[np.int32] = known[encoded.indices.to_numpy()][rows]
+        if (classes < 0).any():
+            row = np.arange(block.rows)[rows][(classes < 0).argmax()]
+            raise ValueError(f"{self._about(block, at, row)} is not one of {self.class_names}.")
+        return classes
 
 
-def find_name(name: str, names: Sequence[str]) -> list[int]:
-    """The positions of its exact matches or, failing those, of its loose ones."""
-    exact = [at for at, other in enumerate(names) if other == name]
-    return exact or [at for at, other in enumerate(names) if fold(other) == fold(name)]
-
-
-def _plain(class_name: str) -> str:
-    return fold(unicodedata.normalize("NFKC", class_name)).rstrip(".")
-
-
-def _class_numbers(names: list[str]) -> dict[str, int]:
-    """By name, and by plain spelling where only one class has it."""
-    uses = collections.Counter(map(_plain, names))
-    loose = {_plain(name): at for at, name in enumerate(names) if uses[_plain(name)] == 1}
-    return loose | {name: at for at, name in enumerate(names)}
-
-
-def _listed(given: Columns | None) -> Sequence[str | int]:
-    return [] if given is None else [given] if isinstance(given, str | int) else given
-
-
-def _check(options: CsvOptions) -> None:
-    if unknown := set(options) - set(CsvOptions.__annotations__):
-        known = ", ".join(CsvOptions.__annotations__)
-        raise TypeError(f"There is no option {min(unknown)!r}. The options are: {known}.")
-    if options.get("decimal_mark") not in (None, ".", ","):
-        raise ValueError(f"decimal_mark must be '.' or ','. Received: {options['decimal_mark']!r}")
-    missing = options.get("missing")
-    is_fill = isinstance(missing, int | float) and (math.isnan(missing) or abs(missing) <= _LARGEST)
-    if missing not in (None, "drop") and not is_fill:
-        raise ValueError(f"missing must be 'drop' or a number to fill in. Received: {missing!r}")
+def _count(block: Block) -> NDArray[np.int64]:
+    return np.stack([np.count_nonzero(block.kinds == int(kind), axis=1) for kind in Kind], axis=1)

@@ -1,23 +1,31 @@
-"""Named features and labels from a CSV file, in memory or streamed."""
+"""Named features and labels, from a CSV or Parquet file or a data frame."""
 
-from collections.abc import Iterator
-from typing import Any, Unpack
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
 from keras_compat.data.dataset import Dataset
+from keras_compat.data.encoding import columns, encoder
 from keras_compat.data.paths import PathLike
 from keras_compat.data.rows import divide
 from keras_compat.data.sources import Streamed, pick
-from keras_compat.data.tables.reader import Columns, CsvOptions, CsvReader, find_name
+from keras_compat.data.tables.layout import find_name
+from keras_compat.data.tables.options import Columns, CsvOptions
+
+if TYPE_CHECKING:
+    from keras_compat.data.tables.reader import CsvReader
 
 _MOST_CLASSES_TO_BALANCE = 100
 
 
 class Table:
-    """Features by name, each of shape (rows, 1) and float32 or text, and perhaps labels."""
+    """Features by name, each of shape (rows, 1) and of its own type, and perhaps labels.
+
+    `fit`, `evaluate` and `predict` take one, and give each input the feature of its name.
+    """
 
     def __init__(
         self,
@@ -25,17 +33,48 @@ class Table:
         labels: NDArray[Any] | None,
         class_names: list[str] | None,
     ) -> None:
-        self.features, self.class_names, self._labels = features, class_names, labels
+        self._columns, self.class_names, self._labels = features, class_names, labels
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of release 0.1 has the columns under `features`."""
+        for name, value in state.items():
+            setattr(self, name, value)
 
     def __len__(self) -> int:
-        return len(next(iter(self.features.values())))
+        return len(next(iter(self._columns.values())))
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        return self.features[self._name(name)]
+        name = self._name(name)
+        if type(column := self._columns[name]).__module__.startswith("pyarrow"):
+            # Python's strings are slow to make, so a column stays with Arrow until it is needed.
+            from keras_compat.data.tables import typed
+
+            column = self._columns[name] = typed.to_numpy(column)[:, None]
+        return column
+
+    @property
+    def features(self) -> dict[str, NDArray[Any]]:
+        """A gap is NaN, NaT or empty text, and among integers or bools it is masked."""
+        for name in self.feature_names:
+            self[name]
+        return self._columns
+
+    @features.setter
+    def features(self, features: dict[str, NDArray[Any]]) -> None:
+        self._columns = features
+
+    @property
+    def has_labels(self) -> bool:
+        return self._labels is not None
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory the features take."""
+        return sum(column.nbytes for column in self._columns.values())
 
     @property
     def feature_names(self) -> list[str]:
-        return list(self.features)
+        return list(self._columns)
 
     @property
     def x(self) -> NDArray[np.float32]:
@@ -51,7 +90,7 @@ class Table:
 
     def matrix(self, *names: str) -> NDArray[np.float32]:
         """These features side by side. With no names, all those that are numbers."""
-        chosen = names or [name for name, array in self.features.items() if array.dtype != object]
+        chosen = names or [name for name, it in self.features.items() if it.dtype.kind not in "OM"]
         if not chosen:
             raise ValueError("No feature of this table holds numbers.")
         for name in chosen:
@@ -60,7 +99,26 @@ class Table:
                     f"The feature {name} is text, such as {self[name][0, 0][:60]!r}, and cannot be "
                     "in a matrix of numbers. Ignore it, or take the features by name."
                 )
-        return np.hstack([self[name] for name in chosen])
+        return np.hstack([_as_float32(name, self[name]) for name in chosen])
+
+    def encode(
+        self, overrides: Mapping[str, encoder.Override] | None = None, *, verbose: bool = True
+    ) -> encoder.Encoding:
+        """Learns from these rows how to turn the features into one vector, inside a model.
+
+        Args:
+            overrides: For any column, "ignore", "number", "category", "one_hot", "embedding" or
+                "date", in place of what its values suggest.
+            verbose: Whether to print what was chosen for each column.
+
+        Returns:
+            `inputs, features`: an input for each column, and the vector that is made of them.
+        """
+        named = {self._name(name): choice for name, choice in (overrides or {}).items()}
+        encoding = encoder.learn(self.features, named)
+        if verbose:
+            print(encoding.report)
+        return encoding
 
     def split(
         self, share: float, *, seed: int = 0, shuffle: bool = True
@@ -87,16 +145,40 @@ class Table:
         return labels if are_classes and len(set(labels)) <= _MOST_CLASSES_TO_BALANCE else None
 
     def _name(self, name: str) -> str:
-        if name in self.features:
+        if name in self._columns:
             return name
         if len(found := find_name(name, self.feature_names)) != 1:
             raise ValueError(f"There is no feature {name!r}. There are: {self.feature_names}.")
         return self.feature_names[found[0]]
 
 
+def _as_float32(name: str, feature: NDArray[Any]) -> NDArray[np.float32]:
+    if feature.dtype == np.float32:
+        return feature
+    return columns.as_numbers(name, feature.ravel()).astype(np.float32).reshape(feature.shape)
+
+
+def from_frame(frame: Any, label: Columns | None = None, *, ignore: Columns | None = None) -> Table:
+    """A copy of a pandas data frame, an Arrow table or a dict of columns, with their types."""
+    from keras_compat.data.tables import typed
+
+    table = Table(*typed.of_frame(frame, label, ignore))
+    table.features = dict(table.features)  # now, since Arrow shares the frame's memory
+    return table
+
+
+def read_parquet(
+    path: PathLike, label: Columns | None = None, *, ignore: Columns | None = None
+) -> Table:
+    """A whole Parquet file, whose columns keep their types."""
+    from keras_compat.data.tables import typed
+
+    return Table(*typed.of_parquet(path, label, ignore))
+
+
 def read_csv(path: PathLike, label: Columns | None = None, **options: Unpack[CsvOptions]) -> Table:
     """A whole CSV file. Columns are given by name, or by position from 0 or from the end."""
-    reader = CsvReader(path, label, options)
+    reader = _reader(path, label, options, keep=True)
     features, labels = zip(*reader.chunks(), strict=True)
     return Table(
         {name: np.concatenate([part[name] for part in features]) for name in reader.feature_names},
@@ -116,7 +198,9 @@ def stream_csv(
 
     A row's features are a vector, or with `by_name` a dict.
     """
-    reader = CsvReader(path, label, options)
+    if options.get("dates") is not None:
+        raise ValueError("A stream cannot hold dates. Read the whole table, or leave out dates.")
+    reader = _reader(path, label, options, keep=False)
 
     def chunks() -> Iterator[Any]:
         for features, labels in reader.chunks():
@@ -128,3 +212,11 @@ def stream_csv(
 
     signature = tf.nest.map_structure(spec, next(chunks()))
     return Dataset(Streamed(reader.count(), chunks, signature), reader.class_names)
+
+
+def _reader(path: PathLike, label: Columns | None, options: CsvOptions, keep: bool) -> "CsvReader":
+    try:
+        from keras_compat.data.tables.reader import CsvReader
+    except ModuleNotFoundError:
+        raise ImportError("CSV files need Arrow: pip install pyarrow") from None
+    return CsvReader(path, label, options, keep)

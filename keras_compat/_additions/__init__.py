@@ -1,0 +1,1 @@
+"""The layers and ops that Keras lacks."""

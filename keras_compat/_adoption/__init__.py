@@ -1,0 +1,1 @@
+"""Adoption: giving a Keras model or layer our methods, in place."""

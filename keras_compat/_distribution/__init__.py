@@ -1,0 +1,1 @@
+"""How an adopted model runs under a `tf.distribute` strategy."""

@@ -1,0 +1,1 @@
+"""Writes a model for serving, as a SavedModel or as one ONNX file."""

@@ -1,0 +1,1 @@
+"""Rebuilds the models that any release of Keras 3 saved."""

@@ -1,0 +1,1 @@
+"""What makes this package pass for Keras: its names, and stand-ins for its classes."""

@@ -1,0 +1,1 @@
+"""Published models, built again from stock Keras layers."""

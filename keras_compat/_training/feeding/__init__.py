@@ -1,0 +1,1 @@
+"""Arrays and streams, behind the one protocol that feeds the loop."""
