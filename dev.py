@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import hashlib
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -17,15 +18,18 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 # Each is written last, so that a run that was interrupted is simply done again.
 CREATED, INSTALLED = VENV / "created.stamp", VENV / "installed.stamp"
 
-TORCH = "torch==2.13.0"  # a peer in the benchmark, and nothing more
+# What the benchmarks race against. Their needs differ from ours, so they live apart.
+PEERS, PEERS_VARIABLE = VENV / "peers", "KERAS_COMPAT_PEER_PYTHON"
+PEER_PACKAGES = ("torch==2.13.0", "sentence-transformers", "onnxruntime", "fastapi", "uvicorn")
+RACES = {"models", "training", "starting", "texts", "hosting"}
 
 JOBS = {
-    "setup": "make .venv, fetch the .NET SDK if there is none, and build the binding",
+    "setup": "make .venv, fetch the .NET SDK if there is none, build, and complete the solution",
     "demo": "train the example network from C#; takes --data FOLDER and --output FOLDER",
-    "test": "run the tests; other arguments go to pytest",
+    "test": "run the tests; --all adds the slow ones, and other arguments go to pytest",
     "lint": "run ruff, mypy, and the C# build with analyzers",
     "bench": "run the benchmarks, or those named",
-    "pack": "write the wheel and the .nupkg to dist/",
+    "pack": "write the wheel and the two .nupkg files to dist/",
 }
 
 
@@ -40,7 +44,7 @@ def python(*arguments: "str | Path", folder: Path = ROOT) -> None:
 
 @contextlib.contextmanager
 def alone() -> Iterator[None]:
-    """Keeps two runs from installing at once. The system frees the lock if this one is killed."""
+    """Except on Windows, keeps two runs from installing at once. A killed run frees the lock."""
     with Path(__file__).open("rb") as handle:
         if sys.platform != "win32":
             import fcntl
@@ -72,6 +76,13 @@ def install() -> None:
         INSTALLED.write_text(digest, "utf-8")
 
 
+def install_peers() -> Path:
+    interpreter = PEERS / PYTHON.relative_to(VENV)
+    venv.create(PEERS, symlinks=os.name != "nt")
+    python("-m", "pip", "--python", interpreter, "install", "--quiet", *PEER_PACKAGES)
+    return interpreter
+
+
 def discard_half_installed() -> None:
     """pip takes a package for installed once its metadata is there, but writes INSTALLER last."""
     for metadata in [
@@ -83,8 +94,12 @@ def discard_half_installed() -> None:
 
 
 def main() -> None:
-    if sys.version_info[:2] < (3, 11):  # noqa: UP036 - an older Python may be running this
-        sys.exit(f"keras-compat needs Python 3.11 or newer. This is {sys.version.split()[0]}.")
+    probe = runpy.run_path(str(ROOT / "bridge/probe.py"))  # its package needs what is not there yet
+    try:
+        probe["check_python"]()
+        probe["check_platform"]()
+    except probe["UnusableError"] as problem:
+        sys.exit(f"keras-compat cannot use {sys.executable}: {problem}")
     parser = argparse.ArgumentParser(description=__doc__)
     jobs = parser.add_subparsers(dest="job", required=True)
     for name, description in JOBS.items():
@@ -94,24 +109,28 @@ def main() -> None:
 
     with alone():
         install()
-    python("-m", "bridge", "setup")
+    python("-m", "bridge.tooling.maintenance", "setup")
     if job == "demo":
         python("-m", "bridge", "run", ROOT / "examples/digits.cs", *arguments, folder=Path.cwd())
     elif job == "test":
-        python("-m", "pytest", "--numprocesses=2", "--dist=loadfile", *arguments)
+        chosen = [] if "--all" in arguments else ["-m", "not slow"]
+        others = [argument for argument in arguments if argument != "--all"]
+        # The tests start Python some hundred times, perhaps with PYTHONDONTWRITEBYTECODE set.
+        python("-m", "compileall", "-q", "gradients", "keras_compat", "bridge")
+        python("-m", "pytest", "--numprocesses=2", "--dist=loadfile", *chosen, *others)
     elif job == "lint":
         python("-m", "ruff", "check", ".")
         python("-m", "ruff", "format", "--check", ".")
         python("-m", "mypy")
-        python("-m", "bridge.maintenance", "analyze")
+        python("-m", "bridge.tooling.maintenance", "analyze")
     elif job == "bench":
-        if not arguments or {"training", "starting"} & set(arguments):
-            python("-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", TORCH)
+        if RACES.intersection(arguments or RACES) and PEERS_VARIABLE not in os.environ:
+            os.environ[PEERS_VARIABLE] = str(install_peers())
         python("-m", "benchmarks", *arguments)
     elif job == "pack":
         shutil.rmtree(ROOT / "build", ignore_errors=True)  # setuptools would pack what is stale
         python("-m", "pip", "wheel", "--no-deps", "--wheel-dir", "dist", ".")
-        python("-m", "bridge.maintenance", "pack")
+        python("-m", "bridge.tooling.maintenance", "pack")
 
 
 if __name__ == "__main__":

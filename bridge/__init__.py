@@ -4,3 +4,7 @@ from bridge.hosting import load_assembly
 from bridge.ndarray import NDArray
 
 __all__ = ["NDArray", "load_assembly"]
+
+
+def __dir__() -> list[str]:
+    return __all__

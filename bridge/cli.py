@@ -7,7 +7,8 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from bridge import building, doctor, sdk
+from bridge import probe
+from bridge.tooling import building, doctor, sdk, shipping
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -19,6 +20,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     run_parser.add_argument("arguments", nargs="*", help="passed on to the program as they are")
     commands.add_parser("doctor", help="show what was found, what is missing, and how to mend it")
     commands.add_parser("setup", help="fetch the .NET SDK if there is none, and build the binding")
+    runtime_parser = commands.add_parser(
+        "add-runtime", help="copy ONNX Runtime's library beside a published application"
+    )
+    runtime_parser.add_argument("folder", type=Path, help="the folder that dotnet publish wrote")
     _describe_train(commands.add_parser("train", help="train the job of a tiny-cuda-nn config"))
 
     words = list(sys.argv[1:] if argv is None else argv)
@@ -31,6 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             return train(options)
         if options.command == "doctor":
             return doctor.report()
+        if options.command == "add-runtime":
+            print(shipping.add_runtime(options.folder))
+            return 0
         building.build_binding(sdk.ensure())
     except (sdk.ToolError, OSError) as error:
         sdk.say(str(error))
@@ -75,7 +83,7 @@ def _whole_number(least: int) -> Callable[[str], int]:
 def train(options: argparse.Namespace) -> int:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     try:
-        from keras_compat.jobs import running
+        from keras_compat._jobs import running
 
         running.train(
             options.config,
@@ -95,10 +103,10 @@ def train(options: argparse.Namespace) -> int:
 
 def program_environment(found: sdk.Sdk) -> dict[str, str]:
     variables = found.environment()
-    if not variables.get("KERAS_COMPAT_PYTHON"):
-        variables["KERAS_COMPAT_PYTHON"] = sys.executable
+    if not variables.get(probe.PYTHON_VARIABLE):
+        variables[probe.PYTHON_VARIABLE] = sys.executable
     # For whichever interpreter the program picks, if that lacks our packages.
-    variables["KERAS_COMPAT_PACKAGES"] = str(building.packages_archive())
+    variables[probe.PACKAGES_VARIABLE] = str(building.packages_archive())
     return variables
 
 

@@ -13,7 +13,7 @@ def load_assembly() -> Any:
     # Imported here, since an interpreter that C# starts need not have these.
     import pythonnet
 
-    from bridge import building, sdk
+    from bridge.tooling import building, sdk
 
     found = sdk.ensure()
     folder = building.build_binding(found)

@@ -2,23 +2,32 @@
 
 C# embeds this file and feeds it to a candidate, so it imports nothing of ours, and keeps to
 syntax that every Python 3 from 3.5 on can read, so that an old one hears why it is refused.
+Its constants reach C# through generator/facts.py.
 """
 
 import sys
 
 # An embedded Python does not look in the working directory, so this must not either.
-sys.path[:] = filter(None, sys.path)
+if __name__ == "__main__":
+    sys.path[:] = filter(None, sys.path)
 
 import hashlib
 import json
 import os
+import platform
 import subprocess
 import sysconfig
 from pathlib import Path
 
 OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)
+PLATFORMS = ("linux-x86_64", "linux-aarch64", "win-amd64", "macosx-arm64")  # TensorFlow's
 SERIES = {"tensorflow": "2.22", "keras": "3.16"}
-REQUIREMENTS = [name + "==" + series + ".*" for name, series in SERIES.items()]
+NUMPY = "numpy>=2,<2.6"
+INTERPRETERS = ("bin/python", "Scripts/python.exe", "python.exe")  # within an environment
+PYTHON_VARIABLE = "KERAS_COMPAT_PYTHON"
+PACKAGES_VARIABLE = "KERAS_COMPAT_PACKAGES"
+CACHE_VARIABLE, CACHE_NAME = "KERAS_COMPAT_CACHE", "keras-compat"
+USER_CACHE_VARIABLES, USER_CACHE_IN_HOME = ("XDG_CACHE_HOME", "LOCALAPPDATA"), ".cache"
 _TENSORFLOW_BUILDS = ("tensorflow", "tensorflow-cpu", "tensorflow-intel")
 
 
@@ -33,6 +42,20 @@ def check_python() -> None:
         raise UnusableError("it is Python " + found + "; " + oldest + " to " + newest + " work.")
 
 
+def this_platform() -> str:
+    """On macOS one build of Python may serve both kinds of processor."""
+    return "macosx-" + platform.machine() if sys.platform == "darwin" else sysconfig.get_platform()
+
+
+def check_platform(name: "str | None" = None) -> None:
+    name = name or this_platform()
+    if name not in PLATFORMS:
+        raise UnusableError(
+            "TensorFlow has no build for its platform, " + name + ". Train on Linux, on Windows "
+            "for x64 or on macOS for Arm. A Predictor still serves ONNX files here."
+        )
+
+
 def installed(*names: str) -> "str | None":
     from importlib import metadata
 
@@ -44,6 +67,11 @@ def installed(*names: str) -> "str | None":
     return None
 
 
+def install_command() -> str:
+    wanted = [name + "==" + series + ".*" for name, series in SERIES.items()] + [NUMPY]
+    return '"' + sys.executable + '" -m pip install "' + '" "'.join(wanted) + '"'
+
+
 def check_packages() -> "dict[str, str]":
     found = {"tensorflow": installed(*_TENSORFLOW_BUILDS) or "", "keras": installed("keras") or ""}
     problems = [
@@ -52,9 +80,7 @@ def check_packages() -> "dict[str, str]":
         if not found[name].startswith(series + ".")
     ]
     if problems:
-        pins = " ".join('"' + requirement + '"' for requirement in REQUIREMENTS)
-        command = '"' + sys.executable + '" -m pip install ' + pins
-        raise UnusableError(" and ".join(problems) + ". Run: " + command)
+        raise UnusableError(" and ".join(problems) + ". Run: " + install_command())
     return found
 
 
@@ -77,9 +103,9 @@ def find_library() -> str:
 
 
 def cache_folder() -> str:
-    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
-    default = Path(base or Path.home() / ".cache", "keras-compat")
-    return str(Path(os.environ.get("KERAS_COMPAT_CACHE") or default).absolute())
+    base = next(filter(None, map(os.environ.get, USER_CACHE_VARIABLES)), None)
+    default = Path(base or Path.home() / USER_CACHE_IN_HOME, CACHE_NAME)
+    return str(Path(os.environ.get(CACHE_VARIABLE) or default).absolute())
 
 
 def check_import() -> None:
@@ -97,8 +123,8 @@ def check_import() -> None:
     )
     if child.returncode:
         reason = child.stderr.decode(errors="replace").strip().split("\n")[-1]
-        code = str(child.returncode)
-        raise UnusableError("importing TensorFlow and Keras ends with " + code + ": " + reason)
+        ending = str(child.returncode) + ": " + reason + ". Try: " + install_command()
+        raise UnusableError("importing TensorFlow and Keras ends with " + ending)
     try:
         stamp.parent.mkdir(parents=True, exist_ok=True)
         stamp.touch()
@@ -109,6 +135,7 @@ def check_import() -> None:
 def report(assembly_version: str) -> "dict[str, object]":
     try:
         check_python()
+        check_platform()
         versions = dict(check_packages(), python=sys.version.split()[0])
         library = find_library()
         package = installed("keras-compat")

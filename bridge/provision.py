@@ -1,4 +1,4 @@
-"""Makes an environment that can host keras-compat: `python -m bridge.provision FOLDER`.
+"""Makes an environment for keras-compat: `python -m bridge.provision FOLDER PIP-ARGUMENT...`.
 
 C# embeds this file and probe.py, and runs them on a bare Python, so they use only its library.
 """
@@ -11,13 +11,12 @@ from pathlib import Path
 
 from bridge import probe
 
-# Beside TensorFlow and Keras: for plots, images and the digits.
-PACKAGES = ("matplotlib", "pillow", "scikit-learn")
+COMPLETE_MARKER = "complete"  # a folder counts as installed only once it holds this file
 
 
-def provision(folder: Path) -> None:
-    """The folder counts as an environment only once it holds a file named `complete`."""
+def provision(folder: Path, pip_arguments: "list[str]") -> None:
     probe.check_python()
+    probe.check_platform()
     probe.find_library()
     shutil.rmtree(folder, ignore_errors=True)
     print("keras-compat: installing TensorFlow and Keras into", folder, flush=True)
@@ -29,16 +28,16 @@ def provision(folder: Path) -> None:
             "it cannot make a virtual environment. On Debian or Ubuntu, install python3-venv."
         ) from None
     pip = [builder.ensure_directories(folder).env_exe, "-m", "pip", "--disable-pip-version-check"]
-    install = [*pip, "install", "--quiet", *probe.REQUIREMENTS, *PACKAGES]
+    install = [*pip, "install", "--quiet", *pip_arguments]
     result = subprocess.run(install, capture_output=True, text=True, errors="replace", check=False)
     if result.returncode:
         shutil.rmtree(folder, ignore_errors=True)
         raise probe.UnusableError("pip failed: " + " ".join(result.stderr.splitlines()[-3:]))
-    (folder / "complete").touch()
+    (folder / COMPLETE_MARKER).touch()
 
 
 if __name__ == "__main__":
     try:
-        provision(Path(sys.argv[1]))
+        provision(Path(sys.argv[1]), sys.argv[2:])
     except probe.UnusableError as problem:
         sys.exit(str(problem))

@@ -8,5 +8,10 @@ from typing import Any
 def resolve(name: str) -> Any:
     """`models.fit` is in this package, and `kc.layers.Dense` is in keras_compat."""
     first, *rest = name.split(".")
-    module = importlib.import_module("keras_compat" if first == "kc" else f"{__name__}.{first}")
-    return functools.reduce(getattr, rest, module)
+    if first == "kc":
+        function: Any = functools.reduce(getattr, rest, importlib.import_module("keras_compat"))
+        from bridge.calls import preconditions  # not before start-up has set TensorFlow's variables
+
+        return preconditions.checked(name, function)
+    module = f"{first}.{rest.pop(0)}" if first == "runtime" else first
+    return functools.reduce(getattr, rest, importlib.import_module(f"{__name__}.{module}"))

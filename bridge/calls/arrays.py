@@ -9,8 +9,9 @@ import numpy as np
 import tensorflow as tf
 
 from bridge.ndarray import Array
-from keras_compat.copying import LARGE_BYTES, to_tensor
+from keras_compat._support.copying import LARGE_BYTES, to_tensor
 
+make_bytes = bytes
 make_complex = complex
 
 _WIDENED = {"bfloat16": "float32", "complex64": "complex128"}
@@ -52,13 +53,18 @@ def borrow(
 
 
 def large_to_tensors(values: Any) -> Any:
+    """All of them or none, since an eager layer refuses a mix. Strings are tensors already."""
+
     def convert(value: Any) -> Any:
-        return to_tensor(value) if getattr(value, "nbytes", 0) >= LARGE_BYTES else value
+        return to_tensor(value) if isinstance(value, np.ndarray) else value
 
-    return keras.tree.map_structure(convert, values)
+    flat = keras.tree.flatten(values)
+    if any(tf.is_tensor(value) or getattr(value, "nbytes", 0) >= LARGE_BYTES for value in flat):
+        return keras.tree.map_structure(convert, values)
+    return values
 
 
-def from_strings(texts: list[str], shape: Sequence[int]) -> Any:
+def from_strings(texts: list[str | bytes], shape: Sequence[int]) -> Any:
     """A tensor, since Keras takes no NumPy array of strings."""
     with tf.init_scope():
         return tf.constant(texts, tf.string, shape)
@@ -78,6 +84,10 @@ def for_dotnet(value: Any) -> Array:
     elif isinstance(value, tf.IndexedSlices | tf.Variable | keras.Variable | int | float):
         return for_dotnet(tf.convert_to_tensor(value))
     array = np.asarray(value, order="C")
+    if array.dtype.kind in "SU":  # NumPy's own strings lose the NULs that they end in
+        return np.array(value.numpy() if tf.is_tensor(value) else value, object)
+    if array.dtype == bool:  # NumPy takes any byte but 0 for true, and .NET compares the bytes
+        return array.view("uint8").astype(bool)
     return array.astype(_WIDENED[array.dtype.name]) if array.dtype.name in _WIDENED else array
 
 
@@ -88,6 +98,10 @@ def describe(array: Array) -> tuple[str, tuple[int, ...], int]:
 
 def flat_list(array: Array) -> list[Any]:
     return list(array.flat)
+
+
+def string_bytes(value: object) -> bytes:
+    return value if isinstance(value, bytes) else str(value).encode(errors="surrogateescape")
 
 
 def dtype_name(dtype: Any) -> str:

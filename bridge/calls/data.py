@@ -4,22 +4,19 @@ from typing import Any
 
 import keras
 
+from bridge.ndarray import Array
 from keras_compat.data import Table, load_digits, read_idx, read_idx_folder
 from keras_compat.data import read_image as _read_image
 
 __all__ = ["load_digits", "read_idx", "read_idx_folder"]
 
 
-def columns(nested: Any) -> list[str | int]:
+def columns(nested: list[str | int | list[str | int]]) -> list[str | int]:
     return list(keras.tree.flatten(nested))
 
 
-def decode_image(encoded: Any, **options: Any) -> Any:
+def decode_image(encoded: Array, **options: Any) -> Array:
     return _read_image(encoded.tobytes(), **options)
-
-
-def feature(table: Table, name: str) -> Any:
-    return table[name]
 
 
 def table_class_names(table: Table) -> list[str]:

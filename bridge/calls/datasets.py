@@ -12,14 +12,18 @@ import keras
 import tensorflow as tf
 
 from bridge.calls import resolve
-from bridge.calls.errors import StateError
-from bridge.calls.exclusion import exclusive
-from bridge.calls.feeds import Feed, Watch
-from keras_compat import copying, data
+from bridge.calls.feeds import Feed, Feeds, OpenEnumerator, Watch
+from bridge.calls.runtime.errors import StateError
+from bridge.calls.runtime.exclusion import exclusive
+from bridge.calls.structures import Nest
+from gradients._tf import Tensor
+from keras_compat import data
+from keras_compat._keras import Layer
+from keras_compat._support import copying
 from keras_compat.data import Dataset
 from keras_compat.data.batches import as_tuples
 from keras_compat.data.rows import require_positive, require_share, without_autograph
-from keras_compat.data.tables.reader import find_name
+from keras_compat.data.tables.layout import find_name
 
 _DEFAULT_BATCH_SIZE = 32
 _PIPELINE_BYTES = 256 << 10
@@ -31,8 +35,13 @@ _bytes_since_collection = 0
 class Plan:
     """A Dataset. One over a C# enumerable is built on first use, since that pulls a batch."""
 
-    def __init__(self, build: Callable[[], Dataset], feed: Feed | None = None) -> None:
-        self._build, self.feed = build, feed
+    def __init__(
+        self,
+        build: Callable[[], Dataset],
+        feed: Feed | Feeds | None = None,
+        is_batched: bool = True,
+    ) -> None:
+        self._build, self.feed, self._will_be_batched = build, feed, is_batched
         self._built = None if feed else build()
         self._lock = threading.Lock()
         self.held_bytes = _PIPELINE_BYTES
@@ -44,8 +53,14 @@ class Plan:
                 self._built = built if self._built is None else self._built
         return self._built
 
-    def then(self, step: Callable[[Dataset], Dataset]) -> "Plan":
-        return Plan(lambda: step(self.dataset()), self.feed)
+    @property
+    def is_batched(self) -> bool:
+        return self._will_be_batched if self.feed else self.dataset().is_batched
+
+    def then(self, step: Callable[[Dataset], Dataset], is_batched: bool | None = None) -> "Plan":
+        """`is_batched` is for a step that changes it."""
+        is_batched = self.is_batched if is_batched is None else is_batched
+        return Plan(lambda: step(self.dataset()), self.feed, is_batched)
 
 
 @contextlib.contextmanager
@@ -76,11 +91,11 @@ def from_arrays(reader: str, /, *args: Any, **options: Any) -> Plan:
     return plan
 
 
-def from_npy(x: Any, y: Any) -> Plan:
+def from_npy(x: str, y: str | None) -> Plan:
     return Plan(lambda: data.from_arrays(*(data.NpyShards(p) for p in (x, y) if p is not None)))
 
 
-def from_enumerable(open_enumerator: Callable[[], Any], varying_axes: list[int]) -> Plan:
+def from_enumerable(open_enumerator: OpenEnumerator, varying_axes: list[int]) -> Plan:
     feed = Feed(open_enumerator, varying_axes)
     plan = Plan(feed.dataset, feed)  # each plan that is made from it keeps it
     weakref.finalize(plan, feed.release).atexit = False
@@ -93,39 +108,24 @@ def step(plan: Plan, method: str, **options: Any) -> Plan:
 
 
 def batch(plan: Plan, batch_size: int, drop_remainder: bool) -> Plan:
+    require_batchable(plan, batch_size)
+    return plan.then(lambda dataset: dataset.batch(batch_size, drop_remainder), is_batched=True)
+
+
+def require_batchable(plan: Plan, batch_size: int) -> None:
     require_positive(batch_size=batch_size)
-    if plan.feed or plan.dataset().is_batched:
-        raise StateError("This dataset is in batches already.")
-    return plan.then(lambda dataset: dataset.batch(batch_size, drop_remainder))
+    if plan.is_batched:
+        raise StateError("This dataset is in batches already. Unbatch it first.")
 
 
 def split(plan: Plan, share: float, **options: Any) -> tuple[Plan, Plan]:
     require_share(share)
     parts = functools.cache(lambda: plan.dataset().split(share, **options))
-    return Plan(lambda: parts()[0], plan.feed), Plan(lambda: parts()[1], plan.feed)
-
-
-def map_parts(plan: Plan, function: Callable[..., Any], taken: int, given: int) -> Plan:
-    """`function` replaces the first `taken` of x and y by `given` tensors."""
-
-    def apply(*parts: Any) -> Any:
-        if len(parts) < taken:
-            raise ValueError("This dataset has no targets. Map it with x => ….")
-        if given > taken and len(parts) > taken:
-            raise ValueError("This dataset has targets already. Map it with (x, y) => ….")
-        if not all(map(tf.is_tensor, parts[:taken])):
-            raise ValueError("Map takes one input and one target, and this dataset has several.")
-        results = function(*parts[:taken])
-        results = (results,) if given == 1 else results
-        if any(result is None for result in results):
-            raise ValueError("The function given to Map returned null.")
-        return (*map(tf.convert_to_tensor, results), *parts[taken:])
-
-    return plan.then(lambda dataset: mapped(dataset, apply))
+    return plan.then(lambda _: parts()[0]), plan.then(lambda _: parts()[1])
 
 
 def column(plan: Plan, name: str) -> Plan:
-    def choose(x: Any, *rest: Any) -> Any:
+    def choose(x: dict[str, Tensor], *rest: Nest) -> Nest:
         names = list(x) if isinstance(x, dict) else []
         if len(found := find_name(name, names)) != 1:
             raise ValueError(f"There is no input {name!r}. The named inputs are: {names}.")
@@ -151,24 +151,25 @@ class Reading:
             self._elements = iter(stack.enter_context(opened(plan)))
             self._stack = stack.pop_all()
 
-    def next(self) -> list[list[tuple[str | None, Any]]] | None:
+    def next(self) -> list[list[tuple[str | None, Tensor]]] | None:
         """The arrays of x, y and the weights, with their names if they have any."""
         if (element := next(self._elements, None)) is None:
             return None
-        return [
-            list(part.items())
-            if isinstance(part, dict)
-            else [(None, a) for a in tf.nest.flatten(part)]
-            for part in (element if isinstance(element, tuple) else (element,))
-        ]
+        return list(map(with_names, element if isinstance(element, tuple) else (element,)))
 
     def close(self) -> None:
         self._elements = iter(())
         self._stack.close()
 
 
-def adapt(layer: Any, plan: Plan, batch_size: int | None = None, **options: Any) -> None:
-    def inputs(x: Any, *_: Any) -> Any:
+def with_names(part: Nest) -> list[tuple[str | None, Tensor]]:
+    if isinstance(part, dict):
+        return list(part.items())
+    return [(None, tensor) for tensor in tf.nest.flatten(part)]
+
+
+def adapt(layer: Layer, plan: Plan, batch_size: int | None = None, **options: Any) -> None:
+    def inputs(x: Tensor, *_: Nest) -> Tensor:
         if not tf.is_tensor(x):
             raise ValueError("Adapt takes one input, and this dataset has several. Use Column.")
         is_matrix_needed = x.shape.rank == 1 and isinstance(layer, keras.layers.Normalization)
@@ -210,14 +211,14 @@ def batched(dataset: Dataset, batch_size: int | None) -> Dataset:
 
 
 def require_end(dataset: Dataset, steps: int | None) -> None:
-    if steps is None and dataset.cardinality() == tf.data.INFINITE_CARDINALITY:
+    if steps is None and dataset.is_endless:
         raise ValueError("This dataset repeats without end. Give a number of steps, or Take some.")
 
 
-def mapped(dataset: Dataset, function: Callable[..., Any]) -> Dataset:
+def mapped(dataset: Dataset, function: Callable[..., Nest]) -> Dataset:
     return dataset.map(without_autograph(lambda *parts: as_tuples(function(*parts))))
 
 
-def as_lists(part: Any) -> Any:
+def as_lists(part: Nest) -> Nest:
     """C# gives several arrays as a list, which tf.data has made a tuple."""
     return list(part) if isinstance(part, tuple) else part

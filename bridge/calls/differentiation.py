@@ -17,6 +17,8 @@ lookup = gradients.lookup
 registered_ops = gradients.registered_ops
 check = gradients.check
 
+RuleDelegate = Callable[[Op, tuple[Tensor, ...]], list[Tensor]]
+
 # One delegate gives one rule, so that a model is not traced again for each override.
 _rules: "weakref.WeakValueDictionary[int, Rule]" = weakref.WeakValueDictionary()
 
@@ -27,7 +29,7 @@ def make_tape(persistent: bool, watch_accessed_variables: bool) -> gradients.Gra
         return tape
 
 
-def watch(tape: gradients.GradientTape, tensors: list[Any]) -> None:
+def watch(tape: gradients.GradientTape, tensors: list[Tensor]) -> None:
     sources = [_source(tensor) for tensor in tensors]
     for source in sources:
         if not (source.dtype.is_floating or source.dtype.is_complex):
@@ -35,27 +37,29 @@ def watch(tape: gradients.GradientTape, tensors: list[Any]) -> None:
     tape.watch(sources)
 
 
-def gradient(tape: gradients.GradientTape, target: Any, sources: list[Any], seed: Any) -> Any:
+def gradient(
+    tape: gradients.GradientTape, target: Tensor, sources: list[Tensor], seed: Tensor
+) -> list[Tensor]:
     target = _source(target)
     if seed is not None:
         seed = tf.broadcast_to(tf.cast(seed, target.dtype), tf.shape(target))
-    return tape.gradient(target, [_source(source) for source in sources], seed)
+    return list(tape.gradient(target, [_source(source) for source in sources], seed))
 
 
-def jacobian(tape: gradients.GradientTape, target: Any, source: Any) -> Any:
+def jacobian(tape: gradients.GradientTape, target: Tensor, source: Tensor) -> Tensor:
     return tape.jacobian(_source(target), _source(source))
 
 
-def register(op_type: str, delegate: Callable[..., Any], replace: bool) -> None:
+def register(op_type: str, delegate: RuleDelegate, replace: bool) -> None:
     gradients.register(op_type, replace=replace)(_rule(delegate))
 
 
-def override(delegates: dict[str, Callable[..., Any]]) -> Callable[[], Any]:
+def override(delegates: dict[str, RuleDelegate]) -> Callable[[], Any]:
     scope = registry.Scope({op_type: _rule(delegate) for op_type, delegate in delegates.items()})
     return functools.partial(registry.activate, scope)
 
 
-def apply_rule(rule: Rule, op: Op, grads: list[Any]) -> Any:
+def apply_rule(rule: Rule, op: Op, grads: list[Tensor]) -> Any:
     return rule(op, *grads)
 
 
@@ -66,20 +70,20 @@ def attribute(op: Op, name: str) -> Any:
         raise ValueError(f"The op {op.type} has no attribute {name!r}.") from None
 
 
-def explain(function: Any, *inputs: Any) -> tuple[list[tuple[str, ...]], str]:
+def explain(function: Callable[..., Tensor], *inputs: Tensor) -> tuple[list[tuple[str, ...]], str]:
     steps = gradients.explain(function, *inputs)
     return [(step.op, step.name, step.source, step.rule) for step in steps], str(steps)
 
 
-def _rule(delegate: Callable[..., Any]) -> Rule:
-    def rule(op: Op, *grads: Any) -> Any:
+def _rule(delegate: RuleDelegate) -> Rule:
+    def rule(op: Op, *grads: Tensor) -> list[Tensor]:
         return delegate(op, grads)
 
     rule.__name__ = delegate.__name__
     return _rules.setdefault(id(delegate), rule)
 
 
-def _source(value: Any) -> Tensor:
+def _source(value: Tensor) -> Tensor:
     if isinstance(value, keras.Variable):
         return value.value
     if keras.backend.is_keras_tensor(value):

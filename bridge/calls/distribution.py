@@ -5,27 +5,27 @@ import json
 import re
 import socket
 import time
-from typing import Any
+from collections.abc import Callable
 
 import tensorflow as tf
 
 from bridge import _private
-from bridge.calls.errors import StateError
+from bridge.calls.runtime.errors import StateError
+from bridge.calls.runtime.settings import device_name
 from gradients import _tf
 
 _EXAMPLE = '{"cluster": {"worker": ["a:2222", "b:2222"]}, "task": {"type": "worker", "index": 0}}'
 
 
-def mirrored(devices: list[str]) -> Any:
+def mirrored(devices: list[str]) -> tf.distribute.Strategy:
     present = [it.name.rpartition("/device:")[2] for it in tf.config.list_logical_devices()]
-    wanted = [name.upper().removeprefix("/").removeprefix("DEVICE:") for name in devices]
-    wanted = [name if ":" in name else f"{name}:0" for name in wanted]
+    wanted = list(map(device_name, devices))
     if len(set(wanted)) < len(wanted) or not set(wanted) <= set(present):
         raise ValueError(f"Expected distinct devices among {present}. Received: {list(devices)}")
     return tf.distribute.MirroredStrategy(wanted or None)
 
 
-def multi_worker(tf_config: str | None, seconds: float) -> Any:
+def multi_worker(tf_config: str | None, seconds: float) -> tf.distribute.Strategy:
     """`tf_config` comes from .NET, whose changes to the environment Python cannot see."""
     if seconds <= 0:
         raise ValueError(f"The timeout must be positive. Received: {seconds} seconds")
@@ -57,13 +57,13 @@ def multi_worker(tf_config: str | None, seconds: float) -> Any:
         ) from error
 
 
-def describe(strategy: Any) -> tuple[int, bool]:
+def describe(strategy: tf.distribute.Strategy) -> tuple[int, bool]:
     resolver = strategy.cluster_resolver
     is_chief = not (resolver and resolver.cluster_spec()) or strategy.extended.should_checkpoint
     return strategy.num_replicas_in_sync, is_chief
 
 
-def within(strategy: Any, build: Any) -> None:
+def within(strategy: tf.distribute.Strategy, build: Callable[[], None]) -> None:
     if tf.distribute.has_strategy() and tf.distribute.get_strategy() is not strategy:
         raise StateError("One strategy cannot build inside another's Build.")
     with strategy.scope():

@@ -1,16 +1,16 @@
 """A model bound to input shapes and stepped by hand, in the manner of MXNet's Executor."""
 
 import threading
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
 
 import keras
 import tensorflow as tf
 
 import gradients
 from bridge.calls import parts, structures
-from bridge.calls.errors import StateError
-from bridge.calls.exclusion import exclusive
+from bridge.calls.runtime.errors import StateError
+from bridge.calls.runtime.exclusion import exclusive
+from bridge.calls.structures import Nest
 from gradients._tf import Tensor
 from keras_compat._keras import Model
 
@@ -22,8 +22,8 @@ class Executor:
         self,
         model: Model,
         shapes: list[Shape],
-        loss: Any,
-        weights: dict[str, Any],
+        loss: parts.Loss | None,
+        weights: dict[str, keras.Variable],
         requests: dict[str, str],
     ) -> None:
         self._model, self._loss_function = model, loss
@@ -44,13 +44,13 @@ class Executor:
         self._in_place_of = [(own[name], variable) for name, variable in self.weights.items()]
         self._run = tf.function(self._compute, autograph=False, reduce_retracing=True)
         self._lock = threading.RLock()
-        self._recorded: tuple[gradients.GradientTape, list[Tensor], list[Any]] | None = None
+        self._recorded: tuple[gradients.GradientTape, list[Tensor], list[Tensor]] | None = None
         self._loss: Tensor = None
-        self._gradients: dict[str, Any] = {}
-        self._last_optimizer: Any = None
-        self._compiled_update: Any = None
+        self._gradients: dict[str, Tensor] = {}
+        self._last_optimizer: keras.Optimizer | None = None
+        self._compiled_update: Callable[[list[Tensor]], None] | None = None
 
-    def forward(self, inputs: Any, targets: Any, training: bool) -> list[tuple[str, Any]]:
+    def forward(self, inputs: Nest, targets: Nest, training: bool) -> list[tuple[str, Tensor]]:
         if targets is not None and self._loss_function is None:
             raise ValueError("Targets need a loss. Give one to Bind.")
         values = self._checked(inputs)
@@ -87,14 +87,14 @@ class Executor:
                     grad = tf.add(self._gradients[name], grad)
                 self._gradients[name] = grad
 
-    def update(self, optimizer: Any) -> None:
+    def update(self, optimizer: keras.Optimizer) -> None:
         with self._lock:
             names = [name for name in self._gradients if name in self.weights]
             if not names:
                 raise StateError("There are no gradients of weights to apply. Call Backward first.")
             grads = [self._gradients[name] for name in names]
             variables = [self.weights[name] for name in names]
-            if optimizer is self._last_optimizer:
+            if self._compiled_update and optimizer is self._last_optimizer:
                 with exclusive(optimizer):
                     self._compiled_update(grads)
             else:
@@ -124,7 +124,7 @@ class Executor:
     def clear_gradients(self) -> None:
         self._gradients = {}
 
-    def _checked(self, inputs: Any) -> dict[str, Tensor]:
+    def _checked(self, inputs: Nest) -> dict[str, Tensor]:
         flat = keras.tree.flatten(structures.as_inputs(self._model, inputs))
         if len(flat) != len(self._inputs):
             raise ValueError(f"Expected the inputs {list(self._inputs)}. Received {len(flat)}.")
@@ -135,8 +135,10 @@ class Executor:
             values[name] = tf.convert_to_tensor(value)
         return values
 
-    def _compute(self, inputs: dict[str, Tensor], targets: Any, training: bool) -> tuple[Any, Any]:
-        def argument(name: str, value: Any) -> Tensor:
+    def _compute(
+        self, inputs: dict[str, Tensor], targets: Nest, training: bool
+    ) -> tuple[Nest, Tensor]:
+        def argument(name: str, value: Tensor) -> Tensor:
             tensor = tf.convert_to_tensor(value)
             return tensor if name in self._requests else tf.stop_gradient(tensor)
 
@@ -156,7 +158,7 @@ class Executor:
                 stand_ins.get(id(own), own).assign(after)  # moving statistics, and seeds
         return outputs, loss
 
-    def _total_loss(self, targets: Any, outputs: Any) -> Tensor:
+    def _total_loss(self, targets: Nest, outputs: Nest) -> Tensor:
         pairs = zip(keras.tree.flatten(targets), keras.tree.flatten(outputs), strict=True)
         terms = [parts.apply_loss(self._loss_function, *pair) for pair in pairs]
         return sum(tf.reduce_sum(tf.cast(term, "float32")) for term in terms + self._model.losses)
@@ -177,8 +179,8 @@ def _bind_inputs(model: Model, shapes: list[Shape]) -> dict[str, Shape]:
     return dict(zip(structures.input_names(model) or names, shapes, strict=True))
 
 
-def _weights_by_name(model: Model) -> dict[str, Any]:
-    named: dict[str, Any] = {}
+def _weights_by_name(model: Model) -> dict[str, keras.Variable]:
+    named: dict[str, keras.Variable] = {}
     for weight in model.weights:
         name = weight.path.removeprefix(f"{model.name}/")
         while name in named:

@@ -4,12 +4,16 @@ import contextlib
 import itertools
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
-from typing import Any
 
+from bridge.calls.structures import Nest
 from keras_compat.data import Dataset
 from keras_compat.data.batches import NOT_YET, Pulled
 
 Watch = Callable[[], None]
+# Whether the enumerator has answered, and then its inputs, targets and weights, or None at the end.
+Poll = Callable[[], tuple[bool, list[Nest] | None]]
+Close = Callable[[], None]
+OpenEnumerator = Callable[[], tuple[Poll, Close]]
 
 
 @dataclass(eq=False)
@@ -20,11 +24,11 @@ class _Call:
 class _Cursor:
     """An enumerator. tf.data does not say for which call it opens one, so all that run own it."""
 
-    def __init__(self, poll: Callable[[], Any], close: Callable[[], None], calls: set[_Call]):
+    def __init__(self, poll: Poll, close: Close, calls: set[_Call]):
         self._poll, self._close, self.calls = poll, close, calls
         self._is_closed = False
 
-    def read(self) -> Iterator[Any]:
+    def read(self) -> Iterator[Nest]:
         while not self._is_closed:
             is_ready, batch = self._poll()
             if not is_ready:
@@ -43,11 +47,11 @@ class _Cursor:
 
 
 class Feed:
-    def __init__(self, open_enumerator: Callable[[], Any], varying_axes: list[int]) -> None:
+    def __init__(self, open_enumerator: OpenEnumerator, varying_axes: list[int]) -> None:
         self._open_enumerator, self._varying_axes = open_enumerator, varying_axes
         self._calls: set[_Call] = set()
         self._cursors: set[_Cursor] = set()
-        self._begun: list[tuple[_Cursor, Iterator[Any]]] = []
+        self._begun: list[tuple[_Cursor, Iterator[Nest]]] = []
 
     @contextlib.contextmanager
     def in_use(self, watch: Watch) -> Iterator[None]:
@@ -77,7 +81,7 @@ class Feed:
         self._begun.append((cursor, itertools.chain([first], batches)))
         return Dataset(source)
 
-    def _epoch(self) -> Generator[Any, None, None]:
+    def _epoch(self) -> Generator[Nest, None, None]:
         try:
             cursor, batches = self._begun.pop()
         except IndexError:
@@ -98,3 +102,19 @@ class Feed:
         self._begun = [begun for begun in self._begun if begun[0] is not cursor]
         self._cursors.discard(cursor)
         cursor.close()
+
+
+class Feeds:
+    """Those behind a dataset that joins several. One that appears twice is used once."""
+
+    def __init__(self, feeds: "list[Feed | Feeds]") -> None:
+        self.each: set[Feed] = set()
+        for feed in feeds:
+            self.each |= feed.each if isinstance(feed, Feeds) else {feed}
+
+    @contextlib.contextmanager
+    def in_use(self, watch: Watch) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            for feed in self.each:
+                stack.enter_context(feed.in_use(watch))
+            yield

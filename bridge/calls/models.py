@@ -2,20 +2,41 @@
 
 import contextlib
 import sys
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, TypeAlias
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 import keras_compat as kc
-from bridge.calls import arrays, datasets, structures, tensors
-from bridge.calls.exclusion import exclusive
+from bridge.calls import (
+    advice,
+    arrays,
+    datasets,
+    delegates,
+    layer_peers,
+    masks,
+    preconditions,
+    steps,
+    strays,
+    structures,
+    tensors,
+)
+from bridge.calls.feeds import Watch
+from bridge.calls.runtime import weight_access
+from bridge.calls.runtime.exclusion import exclusive
+from bridge.calls.structures import Nest, unwrapped
+from bridge.calls.tables import takes_tables
+from bridge.ndarray import Array
+from keras_compat import _keras
 from keras_compat._keras import Layer, Model
+from keras_compat._support import masking
+from keras_compat._training import entry_points as training
+from keras_compat._training.hooks import SamplingCallback
 from keras_compat.data.rows import require_positive
-from keras_compat.training import methods as training
-from keras_compat.training.hooks import SamplingCallback
+
+Data: TypeAlias = "Nest | datasets.Plan"
 
 _DEFAULT_BATCH_SIZE = 32
 _COUNTS = (
@@ -28,17 +49,30 @@ _COUNTS = (
 )
 
 
-def functional(inputs: Any, outputs: Any, name: str | None) -> Model:
-    return kc.Model(_unwrapped(inputs), _unwrapped(outputs), name=name)
+def functional(inputs: Nest, outputs: Nest, name: str | None) -> Model:
+    if isinstance(outputs, dict):
+        outputs = [_named(x, key) for key, x in outputs.items()]
+    return kc.Model(unwrapped(inputs), unwrapped(outputs), name=name)
 
 
-def sequential(layers: list[Any], name: str | None) -> Model:
+def _named(output: Any, name: str) -> Nest:
+    """By a layer, since Keras would put a dict of outputs in the order of the alphabet."""
+    if not keras.backend.is_keras_tensor(output) or _keras.producer_name(output) == name:
+        return output
+    return keras.layers.Identity(name=name, dtype=output.dtype)(output)
+
+
+def sequential(layers: list[Layer], name: str | None) -> Model:
     return kc.Sequential(layers, name=name)
 
 
 def clone(model: Model, custom_objects: dict[str, Any] | None) -> Model:
-    with keras.saving.custom_object_scope(custom_objects or {}):
-        return kc.models.clone_model(model)
+    def copy(layer: Layer) -> Layer:
+        return masking.pass_on(type(layer).from_config(layer.get_config()))
+
+    is_graph = isinstance(model, keras.Function | keras.Sequential)
+    with keras.saving.custom_object_scope(delegates.for_cloning(model) | (custom_objects or {})):
+        return kc.models.clone_model(model, clone_function=copy if is_graph else None)
 
 
 def exclusively(target: Any, method: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -46,24 +80,37 @@ def exclusively(target: Any, method: str, /, *args: Any, **kwargs: Any) -> Any:
         return getattr(target, method)(*args, **kwargs)
 
 
-def apply(layer: Layer, /, *inputs: Any, **options: Any) -> Any:
+def apply(layer: Layer, /, *inputs: Nest, **options: Any) -> Nest:
     values = [keras.tree.map_structure(tensors.as_tensor, value) for value in inputs]
     if isinstance(layer, keras.Model):
         values = [structures.as_inputs(layer, values[0])]
-    with _while_building(layer):
-        return layer(*values, **options)
+    else:
+        preconditions.require_values(layer, values)
+    with _while_building(layer), strays.calling(layer):
+        return masks.note(layer(*values, **options))
 
 
 def build(layer: Layer, shapes: list[tuple[int | None, ...]]) -> None:
     with exclusive(layer):
         if not layer.built:
-            layer.build(_unwrapped(shapes))
+            layer.build(unwrapped(shapes))
             if hasattr(layer, "build_parts"):
-                layer.build_parts(_unwrapped(shapes))
+                layer.build_parts(unwrapped(shapes), {})
 
 
-def set_weights(layer: Layer, values: list[Any]) -> None:
-    with exclusive(layer):
+def set_trainable(layer: Layer, value: bool) -> None:
+    """TensorFlow skips an assignment of the same value, which would leave the parts as they are."""
+    for part in _keras.all_layers(layer):
+        part.trainable = value
+
+
+def get_weights(layer: Layer) -> list[Array]:
+    with weight_access.reading(layer):
+        return list(layer.get_weights())
+
+
+def set_weights(layer: Layer, values: list[Array]) -> None:
+    with weight_access.replacing(layer):
         weights = layer.weights
         if len(values) != len(weights):
             raise ValueError(f"{layer.name} has {len(weights)} weights. Received {len(values)}.")
@@ -82,10 +129,15 @@ def summary(model: Model, **options: Any) -> str:
     return "\n".join(parts).rstrip()
 
 
+@takes_tables
 def fit(
-    model: Model, watch: Callable[[], None], x: Any, y: Any, **options: Any
+    model: Model, watch: Watch, x: Data, y: Nest, **options: Any
 ) -> tuple[list[int], dict[str, list[float]]]:
     validation = options.get("validation_data")
+    nan_watch = advice.NanWatch(
+        x=x, y=y, sampleWeight=options.get("sample_weight"), validationData=validation
+    )
+    options["callbacks"] = [nan_watch, *options.get("callbacks", [])]
     with datasets.opened(x, watch) as x, datasets.opened(validation, watch) as validation:
         if isinstance(validation, kc.data.Dataset):
             size = options.pop("validation_batch_size", None)
@@ -100,7 +152,8 @@ def fit(
         if isinstance(x, kc.data.Dataset):
             x = datasets.shuffled_for_fit(x, options)
         x, y = _arrays_or_batches(model, x, y, options)
-        with exclusive(model, "fitted"):
+        with exclusive(model, "fitted"), advice.watching_trainable(model, warns=True):
+            layer_peers.gather_if_unbuilt(model)  # before a backup is restored into it
             history = model.fit(x, y, **_with_defaults(options, watch))
     by_name: dict[str, list[float]] = {}
     for name, values in history.history.items():
@@ -110,25 +163,33 @@ def fit(
     return history.epoch, by_name
 
 
-def evaluate(model: Model, watch: Callable[[], None], x: Any, y: Any, **options: Any) -> Any:
+@takes_tables
+def evaluate(model: Model, watch: Watch, x: Data, y: Nest, **options: Any) -> Any:
     # A dataset may run users' code, as a callback does.
     is_long = "callbacks" in options or isinstance(x, datasets.Plan)
+    given = {"x": x, "y": y}
     with datasets.opened(x, watch) as x:
         x, y = _arrays_or_batches(model, x, y, options)
         with exclusive(model, "evaluated" if is_long else None):
-            return model.evaluate(x, y, return_dict=True, **_with_defaults(options, watch))
+            logs = model.evaluate(x, y, return_dict=True, **_with_defaults(options, watch))
+    advice.check_losses(logs, **given)
+    return logs
 
 
-def on_batch(model: Model, method: str, x: Any, y: Any, **options: Any) -> Any:
-    x, y, options["sample_weight"] = _examples(model, x, y, options.get("sample_weight"))
-    return exclusively(model, method, x, y, return_dict=True, **options)
+@takes_tables
+def on_batch(model: Model, method: str, x: Nest, y: Nest, **options: Any) -> Any:
+    *examples, options["sample_weight"] = _examples(model, x, y, options.get("sample_weight"))
+    # A GAN freezes a compiled model on purpose, and goes on training it by batches.
+    with exclusive(model), advice.watching_trainable(model, warns=False):
+        logs = getattr(model, method)(*examples, return_dict=True, **options)
+    advice.check_losses(logs, x=x, y=y)
+    return logs
 
 
-def predict(
-    model: Model, watch: Callable[[], None], x: Any, **options: Any
-) -> list[tuple[str, Any]]:
+@takes_tables
+def predict(model: Model, watch: Watch, x: Data, **options: Any) -> list[tuple[str, Array]]:
     if isinstance(x, datasets.Plan):
-        with datasets.opened(x, watch) as dataset, _while_building(model):
+        with datasets.opened(x, watch) as dataset, _predicting(model, x.feed is not None):
             datasets.require_end(dataset, options.get("steps"))
             batches = datasets.mapped(
                 datasets.batched(dataset, options.pop("batch_size", None)),
@@ -140,7 +201,7 @@ def predict(
     is_one_batch = max(_row_count(x), 1) <= options.get("batch_size", _DEFAULT_BATCH_SIZE)
     if is_one_batch or not training.predicts_piece_by_piece(model, x, options.get("steps")):
         x = arrays.large_to_tensors(x)
-    with _while_building(model):
+    with _predicting(model):
         if is_one_batch and not any(map(options.get, ("verbose", "steps", "callbacks"))):
             outputs = model.predict_on_batch(x)  # `predict` spends most of its time setting up
         else:
@@ -164,7 +225,7 @@ def flatten_logs(logs: dict[str, Any]) -> dict[str, float]:
 class _Watcher(SamplingCallback):
     """Lets .NET cancel, or stop the thread at exit, before each call of the step."""
 
-    def __init__(self, watch: Callable[[], None]) -> None:
+    def __init__(self, watch: Watch) -> None:
         super().__init__()
         self._watch = watch
 
@@ -174,7 +235,7 @@ class _Watcher(SamplingCallback):
     on_test_batch_begin = on_predict_batch_begin = on_train_batch_begin
 
 
-def _with_defaults(options: dict[str, Any], watch: Callable[[], None]) -> dict[str, Any]:
+def _with_defaults(options: dict[str, Any], watch: Watch) -> dict[str, Any]:
     # Keras would take 0 for "not given".
     require_positive(**{name: options[name] for name in _COUNTS if name in options})
     if not 0 <= (share := options.get("validation_split", 0)) < 1:
@@ -185,7 +246,7 @@ def _with_defaults(options: dict[str, Any], watch: Callable[[], None]) -> dict[s
     return {"verbose": verbose, **options, "callbacks": callbacks}
 
 
-def _arrays_or_batches(model: Model, x: Any, y: Any, options: dict[str, Any]) -> tuple[Any, Any]:
+def _arrays_or_batches(model: Model, x: Nest, y: Nest, options: dict[str, Any]) -> tuple[Any, Any]:
     if not isinstance(x, kc.data.Dataset):
         x, y, options["sample_weight"] = _examples(model, x, y, options.get("sample_weight"))
         return x, y
@@ -198,32 +259,30 @@ def _arrays_or_batches(model: Model, x: Any, y: Any, options: dict[str, Any]) ->
 
 
 def _batches(model: Model, dataset: kc.data.Dataset, batch_size: int | None) -> kc.data.Dataset:
-    def arrange(x: Any, y: Any = None, weights: Any = None) -> tuple[Any, ...]:
+    def arrange(x: Nest, y: Nest = None, weights: Nest = None) -> tuple[Nest, ...]:
         parts = _arranged(model, *map(datasets.as_lists, (x, y, weights)))
         return tuple(part for part in parts if part is not None)
 
     return datasets.mapped(datasets.batched(dataset, batch_size), arrange)
 
 
-def _examples(model: Model, x: Any, y: Any, weights: Any = None) -> tuple[Any, Any, Any]:
+def _examples(model: Model, x: Nest, y: Nest, weights: Nest = None) -> tuple[Nest, Nest, Nest]:
     x, y, weights = _arranged(model, x, y, weights)
     if _row_count(x) == 0:
         raise ValueError("There are no examples: the first axis of x has length 0.")
-    x, y = arrays.large_to_tensors((x, y))
-    return x, y, weights
+    return arrays.large_to_tensors(x), arrays.large_to_tensors(y), weights
 
 
-def _arranged(model: Model, x: Any, y: Any, weights: Any) -> tuple[Any, Any, Any]:
+def _arranged(model: Model, x: Nest, y: Nest, weights: Nest) -> tuple[Nest, Nest, Nest]:
     x = structures.as_inputs(model, x)
-    has_own_step = "train_step" in vars(model).get("_entries", ())
-    if y is None and getattr(model, "loss", None) is not None and not has_own_step:
+    if y is None and getattr(model, "loss", None) is not None and not steps.may_lack_targets(model):
         raise ValueError(f"{model.name} was compiled with a loss, which needs the targets, y.")
     if isinstance(weights, dict | list):
         weights = structures.as_targets(model, weights)
     return x, structures.as_targets(model, y), weights
 
 
-def _row_count(x: Any) -> int:
+def _row_count(x: Nest) -> int:
     shapes = [tuple(tensors.as_tensor(value).shape) for value in keras.tree.flatten(x)]
     if () in shapes or len({shape[0] for shape in shapes}) != 1 or shapes[0][0] is None:
         raise ValueError(
@@ -237,5 +296,7 @@ def _while_building(layer: Layer) -> contextlib.AbstractContextManager[None]:
     return contextlib.nullcontext() if layer.built else exclusive(layer)
 
 
-def _unwrapped(values: Any) -> Any:
-    return values[0] if isinstance(values, list) and len(values) == 1 else values
+@contextlib.contextmanager
+def _predicting(model: Model, is_fed_by_user: bool = False) -> Iterator[None]:
+    with _while_building(model), weight_access.reading(model, is_fed_by_user):
+        yield

@@ -1,89 +1,73 @@
-"""The Python side of layers, models and metrics that are C# subclasses."""
+"""Makes the Python side of objects that are C# subclasses, and makes them again from a config."""
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import keras
 import tensorflow as tf
 
 import keras_compat as kc
-from bridge.calls import structures
-from bridge.calls.parts import SAVED_MODULE
+from bridge import _private
+from bridge.calls import held, layer_peers, resuming, steps
+from bridge.calls.entries import Config, Entries, Peer, finder, returned
+from bridge.calls.parts import SAVED_MODULE, Schedule
 from gradients._tf import Tensor
-from keras_compat import _keras
-from keras_compat._keras import Model
-from keras_compat.training.step import default_step
-
-Entries = dict[str, Callable[..., Any]]
+from keras_compat._keras import Layer, Model
 
 
-@dataclass
-class Batch:
-    x: Any
-    y: Any
-    sample_weight: Any
-
-
-class _Peer:
-    _entries: Entries
-
-    def get_config(self) -> Any:
-        return self._entries["config"](True)
-
-    def base_config(self) -> Any:
-        return super().get_config()  # type: ignore[misc]
-
-
-class _LayerPeer(_Peer):
-    def build(self, input_shape: Any) -> None:
-        shapes: list[Any] = []
-        keras.tree.map_shape_structure(shapes.append, input_shape)
-        track(self, self._entries["build"](shapes))
-
-    def call(self, inputs: Any, training: bool | None = False) -> Any:
-        vars(self)["_input_dtypes"] = [
-            keras.backend.standardize_dtype(x.dtype) for x in keras.tree.flatten(inputs)
-        ]
-        outputs = self._entries["call"]((inputs, bool(training)))
-        return outputs[0] if len(outputs) == 1 else outputs
-
-    def get_build_config(self) -> Any:
-        config = super().get_build_config()  # type: ignore[misc]
-        return config and {**config, "input_dtypes": vars(self).get("_input_dtypes")}
-
-    def build_from_config(self, config: dict[str, Any]) -> None:
-        if config:
-            super().build_from_config(config)  # type: ignore[misc]
-            self.build_parts(config["input_shape"], config.get("input_dtypes"))
-
-    def build_parts(self: Any, input_shape: Any, dtypes: list[str] | None = None) -> None:
-        """Inner layers make their weights when first called, so call them on placeholders."""
-        if not all(layer.built for layer in _keras.all_layers(self)):
-            remaining = iter(dtypes or [])
-            inputs = keras.tree.map_shape_structure(
-                lambda shape: keras.KerasTensor(shape, next(remaining, self.input_dtype)),
-                input_shape,
-            )
-            self.compute_output_spec(inputs)
-
-
-class _MetricPeer(_Peer):
-    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
+class _MetricPeer(Peer):
+    def update_state(
+        self, y_true: Tensor, y_pred: Tensor, sample_weight: Tensor | None = None
+    ) -> None:
         self._entries["update"]((y_true, y_pred, sample_weight))
 
-    def result(self) -> Any:
+    def result(self) -> Tensor:
         return self._entries["result"](True)
 
     def reset_state(self) -> None:
         self._entries["reset"](True)
 
 
+class _OptimizerPeer(Peer):
+    built: bool
+
+    def build(self, variables: list[keras.Variable]) -> None:
+        if not self.built:
+            super().build(variables)  # type: ignore[misc]
+            self._entries["build_state"](variables)
+
+    def update_step(self, gradient: Tensor, variable: tf.Variable, learning_rate: Tensor) -> None:
+        # C# gets the variable that it built its state for, and an embedding's gradient whole.
+        weight = _private.as_built_for(self, variable)
+        gradient, rate = (
+            tf.cast(tf.convert_to_tensor(x), variable.dtype) for x in (gradient, learning_rate)
+        )
+        self._entries["update_step"]((gradient, weight, rate))
+
+
+class _LossPeer(Peer):
+    def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
+        return returned(self._entries["losses"]((y_true, y_pred)), self, "Call")
+
+
+class _SchedulePeer(Peer):
+    def __call__(self, step: Tensor) -> Tensor:
+        rate = self._entries["rate"](keras.ops.cast(step, "float32"))
+        return keras.ops.cast(returned(rate, self, "Call"), "float32")
+
+    def base_config(self) -> Config:
+        return {}
+
+
 _BASES = {
-    "layer": (_LayerPeer, keras.Layer),
-    "model": (_LayerPeer, keras.Model),
-    "metric": (_MetricPeer, keras.Metric),
+    "layer": (layer_peers.LayerPeer, keras.Layer),
+    "cell": (layer_peers.CellPeer, keras.Layer),
+    "model": (resuming.ModelPeer, keras.Model),
+    "metrics": (_MetricPeer, keras.Metric),
+    "optimizers": (_OptimizerPeer, keras.Optimizer),
+    "losses": (_LossPeer, keras.Loss),
+    "optimizers.schedules": (_SchedulePeer, Schedule),
 }
 
 
@@ -92,66 +76,99 @@ def _peer_class(kind: str, class_name: str) -> type:
     return type(class_name, _BASES[kind], {"__module__": SAVED_MODULE})
 
 
-def make_peer(
-    kind: str, class_name: str, number: int, entries: Entries, name: str | None, dtype: str | None
-) -> Any:
-    peer = _peer_class(kind, class_name)(name=name, dtype=dtype)
-    connect(kc.adopt(peer) if kind == "model" else peer, number, entries)
+def make_peer(kind: str, class_name: str, number: int, entries: Entries, settings: Config) -> Any:
+    given = {name: value for name, value in settings.items() if value is not None}
+    peer = _peer_class(kind, class_name)(**given)
+    if kind == "model":
+        resuming.keep_record(kc.adopt(peer))
+    _connect(peer, number, entries)
     return peer
 
 
-def connect(peer: Any, number: int, entries: Entries) -> None:
+def derive(model: Model, class_name: str, number: int, entries: Entries) -> None:
+    """Gives a functional or sequential model the steps of a class that derives from it."""
+    _connect(model, number, entries)
+    resuming.keep_record(model, class_name)
+
+
+def _connect(peer: Any, number: int, entries: Entries) -> None:
     # Straight into the instance, where Keras does not take them for state to save.
     vars(peer).update(_peer_number=number, _entries=entries)
-    if step := entries.get("train_step"):
-        unpack = keras.utils.unpack_x_y_sample_weight
-        vars(peer)["train_step"] = lambda data: step(Batch(*unpack(data)))
+    if "compute_mask" in entries:
+        layer_peers.use_own_masks(peer)
+    if isinstance(peer, keras.Model):
+        held.keep_optimizers(peer, finder(peer))
+        steps.use_own(peer)
 
 
-def track(peer: Any, parts: dict[str, Any]) -> None:
-    """The names are those of C# fields, and become the keys of the saved weights."""
-    for name, part in parts.items():
-        setattr(peer, f"part_{name}", part)
+def is_subclass(layer: Layer) -> bool:
+    return isinstance(layer, layer_peers.LayerPeer)
 
 
 def base_config(part: Any) -> Any:
-    if isinstance(part, _Peer):
+    if isinstance(part, Peer):
         return part.base_config()
+    if isinstance(part, keras.Model):
+        return resuming.plain_config(part)
     return part.get_config() if hasattr(part, "get_config") else {"name": part.__name__}
 
 
-def reset_metric(metric: Any) -> None:
-    if isinstance(metric, _Peer):
+def reset_metric(metric: keras.Metric) -> None:
+    if isinstance(metric, Peer):
         keras.Metric.reset_state(metric)
     else:
         metric.reset_state()
 
 
-def revivable(class_name: str, factory: Callable[[Any], Any]) -> type:
-    def from_config(cls: type, config: dict[str, Any]) -> Any:
-        peer = factory(config)
-        peer.name = config.get("name", peer.name)
-        if isinstance(peer, keras.Layer):
-            if not config.get("trainable", True):
-                peer.trainable = False
-            if config.get("dtype"):
-                peer.dtype_policy = keras.dtype_policies.get(config["dtype"])
-        return peer
-
-    return type(class_name, (keras.Layer,), {"from_config": classmethod(from_config)})
+def revivable(class_name: str, factory: Callable[[Config], Any]) -> type:
+    """A class for Keras's custom objects, whose instances come from a C# factory."""
+    return _reviving(class_name, lambda config, record: factory(record.get("settings", config)))
 
 
-def default_train_step(model: Model, batch: Batch) -> Any:
-    return default_step(model, (batch.x, batch.y, batch.sample_weight))
+def revivable_layer(class_name: str, factory: Callable[[Config], Layer]) -> type:
+    """Keras builds the instances of such a class last, within their models' name scopes."""
+    return type(class_name, (revivable(class_name, factory), keras.Layer), {})
 
 
-def compute_loss(model: Model, batch: Batch, predictions: list[Tensor]) -> Tensor:
-    y_pred = structures.as_targets(model, predictions)
-    return model.compute_loss(batch.x, batch.y, y_pred, batch.sample_weight)
+def revivable_around_layers(class_name: str, factory: Callable[[Config, Model], Model]) -> type:
+    def make(config: Config, record: resuming.Record) -> Model:
+        if "derived" not in record:
+            raise ValueError(f"{class_name} is not made from layers, so its factory takes no model")
+        return factory(record["settings"], resuming.plain_model(config))
+
+    return _reviving(class_name, make)
 
 
-def compute_metrics(model: Model, batch: Batch, loss: Tensor, predictions: list[Tensor]) -> Any:
-    rows = tf.shape(keras.tree.flatten(batch.x)[0])[0]
-    _keras.loss_tracker(model).update_state(loss, sample_weight=rows)
-    y_pred = structures.as_targets(model, predictions)
-    return model.compute_metrics(batch.x, batch.y, y_pred, batch.sample_weight)
+def _reviving(class_name: str, make: Callable[[Config, resuming.Record], Any]) -> type:
+    def from_config(config: Config) -> Any:
+        record = resuming.take_record(config := dict(config))
+        if (part := make(config, record)) is None:
+            raise ValueError(f"The factory for {class_name} returned null")
+        _restore_settings(part, config)
+        resuming.restore(part, record)
+        return part
+
+    # An .h5 file's optimizer is made by calling its class.
+    body = {"from_config": staticmethod(from_config), "__new__": lambda _, **kw: from_config(kw)}
+    return type(class_name, (), body)
+
+
+def _restore_settings(part: Any, config: Config) -> None:
+    """Those of the base class, which a factory need not pass on."""
+    if hasattr(part, "name"):
+        part.name = config.get("name", part.name)
+    if isinstance(part, keras.Layer):
+        if not config.get("trainable", True):
+            part.trainable = False
+        if config.get("dtype"):
+            part.dtype_policy = keras.dtype_policies.get(config["dtype"])
+        layer_peers.gather_if_unbuilt(part)
+    elif isinstance(part, _OptimizerPeer | _LossPeer):
+        for name in (part.base_config().keys() & config.keys()) - {"dtype"}:
+            is_saved_object = isinstance(value := config[name], dict)
+            revived = keras.saving.deserialize_keras_object(value) if is_saved_object else value
+            setattr(part, name, revived)
+
+
+def scope(custom_objects: dict[str, Any]) -> Callable[[], Any]:
+    return functools.partial(keras.saving.custom_object_scope, custom_objects)

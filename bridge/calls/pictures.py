@@ -3,7 +3,7 @@
 import keras
 
 from bridge.ndarray import Array
-from keras_compat.files.atomic import replacing
+from keras_compat._files.atomic import replacing
 
 
 def save_image(path: str, image: Array, scale: bool) -> None:

@@ -10,7 +10,8 @@ import tensorflow as tf
 from bridge._private import EagerTensor, element_count
 from gradients import _tf
 from gradients._tf import Tensor
-from keras_compat import _keras, copying
+from keras_compat import _keras
+from keras_compat._support import copying
 
 mask_of = _keras.get_keras_mask
 
@@ -107,6 +108,10 @@ def compile_function(function: Callable[..., Any], jit_compile: bool) -> Any:
     )
 
 
-def run_function(function: Callable[..., Any], inputs: Sequence[Any]) -> Any:
+def run_function(function: Any, inputs: Sequence[Any]) -> Any:
     # A Python number would be traced anew for each value.
-    return function(*(tf.convert_to_tensor(value) for value in inputs))
+    tensors = [tf.convert_to_tensor(value) for value in inputs]
+    # Some of a graph's fused kernels abort on an empty tensor, and there is little to compute.
+    if any(type(x) is EagerTensor and element_count(x) == 0 for x in tensors):
+        return function.python_function(*tensors)
+    return function(*tensors)

@@ -22,10 +22,11 @@ _BY_MEMBER = _table(
         "Tensor": """batch_normalization.offset repeat.repeats searchsorted.values digitize.bins
             scale_and_translate.translation beta.alpha beta.beta gamma.alpha arange.start
             linspace.start logspace.start geomspace.start full.fill_value full_like.fill_value
-            select.default unique.fill_value take.indices RMSNormalization.x""",
+            select.default unique.fill_value take.indices RMSNormalization.x
+            crop.top crop.left pad.top pad.left""",
         "Tensors": """stack.x concatenate.xs column_stack.xs dstack.xs hstack.xs vstack.xs
             fft.x fft2.x ifft2.x irfft.x istft.x AdditiveAttention.inputs Attention.inputs
-            AdditiveAttention.mask Attention.mask""",
+            AdditiveAttention.mask Attention.mask jvp.primals jvp.tangents""",
         "Dims": """tile.repeats resize.size Reshape.target_shape Permute.dims transpose.axes
             scale_and_translate.output_shape fold.output_size""",
         "Ints": """MultiHeadAttention.output_shape GroupedQueryAttention.output_shape
@@ -45,12 +46,16 @@ _BY_MEMBER = _table(
             randint.minval randint.maxval UpSampling1D.size bartlett.x blackman.x hamming.x
             hanning.x kaiser.x pad_sequences.maxlen""",
         "long": "IntegerLookup.mask_token IntegerLookup.oov_token",
-        "string": "StringLookup.mask_token",
+        "string": "StringLookup.mask_token convert_format.source convert_format.target",
         "IntOrString": "Hashing.mask_value norm.ord",
         "NDArray": "Embedding.weights ReversibleEmbedding.weights to_categorical.x",
         "Shape": """Input.shape InputLayer.shape Lambda.output_shape EinsumDense.output_shape""",
         "IReadOnlyList<IReadOnlyList<int>>": "pad_sequences.sequences",
-        _NUMBERS: "PiecewiseConstantDecay.values AUC.thresholds",
+        _NUMBERS: """PiecewiseConstantDecay.values AUC.thresholds encode_box_to_deltas.variance
+            decode_deltas_to_boxes.variance""",
+        "Model": "plot_model.model",
+        "LabeledBoxes": "clip_to_image_size.bounding_boxes",
+        _FUNCTION_OF_ALL: "jvp.fun",
         "OptimizerMap": "MultiOptimizer.optimizer_map",
         "Dictionary<string, Optimizer>": "OptimizerMap.optimizer_map",
         "Func<int, double, double>": "LearningRateScheduler.schedule",
@@ -79,12 +84,13 @@ _BY_NAME = _table(
         "bool": "flash_attention ragged sparse training",
         "string": """average backup_dir bias_axes bounding_box_format cache_dir
             call_training_endpoint data_format embeddings_metadata equation file_hash filename
-            filepath fname md5_hash method name origin pattern pooling subscripts reduction""",
+            filepath fname md5_hash method name origin pattern pooling subscripts reduction
+            anchor_format box_format""",
         "Ints": """attention_axes axes axis destination dilation dilation_rate
             indices_or_sections kernel_size ngrams output_padding output_size pool_size salt
             shared_axes shift size source stride strides tile_grid_size""",
         "Dims": """input_axes newshape output_axes shape spatial_dims start_indices
-            target_class_ids""",
+            target_class_ids image_shape""",
         "Shape": "batch_shape input_shape noise_shape",
         "Paddings": "cropping pad_width",
         "Floats": "factor range thresholds value_range",
@@ -170,6 +176,9 @@ RESULTS = _table(
     {
         "Tensor[]": " ".join(f"ops.{name}" for name in _SEVERAL_RESULTS.split()),
         "(Tensor Y, Tensor Mean, Tensor Variance)": "ops.fused_batch_norm",
+        "(Tensor Value, Tensor Tangent)": "ops.jvp",
+        "LabeledBoxes": "utils.bounding_boxes.clip_to_image_size",
+        "void": "utils.plot_model",
         "NDArray": "ops.convert_to_numpy utils.to_categorical utils.pad_sequences",
         "DType": "ops.dtype",
         "bool": "ops.is_tensor",

@@ -5,8 +5,8 @@ Nothing that is there moves or changes type, so a new Keras cannot break a user'
 
 from dataclasses import replace
 
-from bridge.generator import model, survey
-from bridge.generator.model import Classes, Member
+from bridge.generator import keras_api, manifest
+from bridge.generator.manifest import Classes, Member
 
 
 def merge(old: Classes, new: Classes) -> Classes:
@@ -33,9 +33,9 @@ def _merge_member(old: Member, new: Member) -> Member:
 
 
 def main() -> None:
-    existing = model.read_all()
-    for stem, classes in survey.survey().items():
-        model.write(model.FOLDER / f"{stem}.json", merge(existing.get(stem, {}), classes))
+    existing = manifest.read_all()
+    for stem, classes in keras_api.as_manifest().items():
+        manifest.write(manifest.FOLDER / f"{stem}.json", merge(existing.get(stem, {}), classes))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ import threading
 import time
 from pathlib import Path
 
-from bridge import building, cli, sdk
+from bridge import cli
+from bridge.tooling import building, sdk
 
 ROOT = Path(__file__).parents[2]
 SUITES = ROOT / "tests/dotnet"
@@ -17,10 +18,10 @@ EXIT_LIMIT = 5
 
 
 def cases(suite, kind):
-    """`Class.Method` for each method that has the attribute `kind`, a class to a file."""
-    pattern = rf"\[{kind}\]\s+public static (?:void|async Task) (\w+)\("
-    paths = sorted((SUITES / suite).glob("*.cs"))
-    return [f"{p.stem}.{name}" for p in paths for name in re.findall(pattern, p.read_text("utf-8"))]
+    """`Class.Method` for each method of the compiled suite that has the attribute `kind`."""
+    result = run([*suite_command(suite), "--list", kind], ROOT)
+    assert result.returncode == 0, result.stderr
+    return result.stdout.split()
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import keras
 import numpy as np
 
 
@@ -48,6 +49,7 @@ def _arrays():
         "lengths": np.array([2, 2], "int32"),
         "flags": floats(3, 3) > 0.5,
         "complex": floats(3) + 1j * floats(3).astype("float64"),
+        "boxes": np.sort(floats(3, 3, 4) * 12),
         "words": np.array(["red fish", "cat", "red"]),
     }
 
@@ -57,6 +59,7 @@ ARRAYS = _arrays()
     array, list(ARRAYS)[:11]
 )
 ints, flags, words = array("ints"), array("flags"), array("words")
+boxes = array("boxes")
 DENSE = Code("keras.layers.Dense(2)", "Layers.Dense(2)")
 CELL = Code("keras.layers.GRUCell(2)", "Layers.GRUCell(2)")
 SGD = Code("keras.optimizers.SGD()", "Optimizers.SGD()")
@@ -221,6 +224,21 @@ ARGUMENTS = table(
             [0, 1],
             "linear",
         ),
+        "jvp": (Code("lambda a, b: a * b", "v => v[0] * v[1]"), [matrix, definite], [definite] * 2),
+        "bounding_boxes.affine_transform": (boxes, *[vector] * 6, 12, 12),
+        "bounding_boxes.pad": (boxes, vector, vector),
+        "crop": (boxes, vector, vector, 8, 8),
+        "clip_to_image_size": {
+            "bounding_boxes": Code(
+                "{'boxes': A['boxes'], 'labels': A['matrix']}",
+                f"new({boxes.csharp}, {matrix.csharp})",
+            ),
+            "height": 5,
+            "width": 6,
+        },
+        "compute_ciou compute_iou": (boxes, boxes, "xyxy"),
+        "convert_format": (boxes, "xyxy", "center_xywh"),
+        "decode_deltas_to_boxes encode_box_to_deltas": (boxes, boxes, "xywh", "xyxy"),
         "ssim": (image, image),
         "randint": ([3, 3], 0, 9),
         "binomial": ([3, 3], 9.0, 0.5),
@@ -259,3 +277,17 @@ INPUTS = table(
 def layer_inputs(name):
     by_rank = {"1D": sequence, "2D": image, "3D": volume, "Random": image}
     return INPUTS.get(name) or [next((x for part, x in by_rank.items() if part in name), matrix)]
+
+
+def arguments(member):
+    name = member.python.rpartition(".")[2]
+    name = (
+        getattr(keras.layers, name).__name__
+        if member.alias_of and "layers" in member.python
+        else name
+    )
+    required = [p for p in member.parameters if p.default is None]
+    given = ARGUMENTS.get(member.python.partition(".")[2], ARGUMENTS.get(name, {}))
+    if isinstance(given, tuple):
+        given = dict(zip((p.name for p in required), given, strict=True))
+    return name, {p.name: BY_TYPE.get(p.type) for p in required} | given

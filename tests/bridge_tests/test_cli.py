@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from bridge import sdk
+from bridge.tooling import sdk
 from tests.bridge_tests import dotnet
 
 ECHO = """Console.WriteLine(string.Join("|", args.Append("é")));

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from bridge import building, sdk
+from bridge.tooling import building, sdk
 from tests.bridge_tests import dotnet
 from tests.bridge_tests.pythons import interpreter_in, other_python
 
@@ -57,6 +57,7 @@ def test_the_interpreters_path_is_enough(start):
     assert output.startswith("[[3.]]")
 
 
+@pytest.mark.slow
 def test_an_unsupported_python_is_refused_with_both_versions(start):
     output = start(KERAS_COMPAT_PYTHON=other_python("3.10"))
     assert "it is Python 3.10." in output
@@ -74,7 +75,8 @@ def test_a_wrong_path_lists_what_was_tried(start, tmp_path):
 def test_an_environment_without_keras_gets_the_install_command(start, tmp_path):
     python = empty_environment(tmp_path / "bare é")
     output = start(KERAS_COMPAT_PYTHON=tmp_path / "bare é")
-    assert f'"{python}" -m pip install "tensorflow==2.22.*" "keras==3.16.*"' in output
+    wanted = '"tensorflow==2.22.*" "keras==3.16.*" "numpy>=2,<2.6"'
+    assert f'"{python}" -m pip install {wanted}' in output
 
 
 @pytest.mark.parametrize(
@@ -95,7 +97,8 @@ def test_another_version_of_a_package_is_refused_with_both(start, tmp_path, pack
 def test_a_broken_environment_does_not_kill_the_host(start, tmp_path):
     assert "not a working Python" in start(PYTHONHOME=tmp_path)
     (tmp_path / "h5py.py").write_text("import os; os._exit(132)")  # as a bad native library does
-    assert "importing TensorFlow and Keras ends with 132" in start(PYTHONPATH=tmp_path)
+    output = start(PYTHONPATH=tmp_path)
+    assert "importing TensorFlow and Keras ends with 132" in output and "-m pip install" in output
 
 
 def test_python_hosts_the_assembly_and_exits_promptly_during_a_fit():

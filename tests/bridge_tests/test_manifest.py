@@ -1,7 +1,7 @@
 import pytest
 
-from bridge.generator import model, pages, survey, update
-from bridge.generator.model import Member, Parameter
+from bridge.generator import doc_tables, keras_api, manifest, update
+from bridge.generator.manifest import Member, Parameter
 from tests.bridge_tests.dotnet import ROOT
 
 UNITS, BIAS = Parameter("units", "int"), Parameter("use_bias", "bool", "True")
@@ -12,8 +12,8 @@ def layers(*parameters):
 
 
 def test_the_manifest_covers_the_installed_keras():
-    committed = model.read_all()
-    for stem, classes in survey.survey().items():
+    committed = manifest.read_all()
+    for stem, classes in keras_api.as_manifest().items():
         assert update.merge(committed[stem], classes) == committed[stem], "run the update"
 
 
@@ -28,10 +28,10 @@ def test_a_new_keras_cannot_move_retype_or_remove_a_parameter():
 
 
 def test_under_three_percent_is_unbound():
-    for bound, unbound in pages.coverage().values():
+    for bound, unbound in doc_tables.coverage().values():
         assert unbound / (bound + unbound) < 0.03
 
 
 def test_the_generated_docs_are_current():
-    for path, text in pages.generated(ROOT / "docs").items():
-        assert path.read_text("utf-8") == text, "run: python -m bridge.maintenance docs"
+    for path, text in doc_tables.generated(ROOT / "docs").items():
+        assert path.read_text("utf-8") == text, "run: python -m bridge.tooling.maintenance docs"

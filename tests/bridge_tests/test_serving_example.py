@@ -4,20 +4,26 @@ import contextlib
 import http.client
 import json
 import re
+import shutil
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from google.protobuf import json_format
+from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
 
 import keras_compat as kc
+from bridge import cli
 from tests.bridge_tests import dotnet
 
 SOURCE = dotnet.ROOT / "examples/service.cs"
 MAX_BODY_BYTES = 1 << 20
+URL = "/v1/models/model"
 ROW = [0.1, 0.2, 0.3, 0.4]
 
 
@@ -28,21 +34,37 @@ def model():
     shop = keras.Input((), dtype="int32", name="shop")
     number = layers.StringLookup(vocabulary=["red", "fish"], name="number")(word)
     joined = layers.Add()([row, layers.Embedding(3, 4)(number), layers.Embedding(5, 4)(shop)])
-    return keras.Model([row, word, shop], [layers.Dense(3, name="score")(joined), number])
+    model = kc.Model([row, word, shop], [layers.Dense(3, name="score")(joined), number])
+    model.compile("sgd", ["mse", None])
+    x = [tf.constant(values) for values in ([ROW], ["red"], [1])]
+    model.train_on_batch(x, [tf.ones((1, 3)), tf.zeros(1)])
+    return model
 
 
 @pytest.fixture(scope="module")
 def port(model, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("service") / "served"
-    kc.adopt(model).export(folder)
-    command = [*dotnet.command_for(SOURCE), folder, "0"]
-    options = {"env": dotnet.environment(), "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    """The service as it is deployed: its own files, with no environment in sight."""
+    runtime, program = dotnet.command_for(SOURCE)
+    app = shutil.copytree(program.parent, tmp_path_factory.mktemp("service") / "app")
+    assert cli.main(["add-runtime", str(app)]) == 0
+    assert sum(path.stat().st_size for path in app.rglob("*")) < 60e6
+    model.export(app / "model.onnx")
+    settings = {"Predictors": {"model": {"MaxRequestBytes": MAX_BODY_BYTES}}}
+    (app / "appsettings.json").write_text(json.dumps(settings))
+    command = [runtime, program.name, "--urls", "http://127.0.0.1:0"]
+    options = {"cwd": app, "env": {}, "stdout": subprocess.PIPE, "encoding": "utf-8"}
     with subprocess.Popen(command, **options) as service:
         deadline = threading.Timer(dotnet.TIME_LIMIT, service.kill)
         deadline.start()
         try:
-            greeting = service.stdout.readline()
-            yield int(re.fullmatch(r"Listening on http://127\.0\.0\.1:(\d+)\n", greeting)[1])
+            greeting = next(line for line in service.stdout if "listening on" in line)
+            yield int(greeting.rpartition(":")[2])
+            mapped = Path(f"/proc/{service.pid}/maps")
+            if mapped.exists():
+                libraries = set(
+                    re.findall(r"/lib(onnxruntime|python|tensorflow)", mapped.read_text())
+                )
+                assert libraries == {"onnxruntime"}
             service.terminate()
             assert service.wait(dotnet.EXIT_LIMIT) == 0
         finally:
@@ -54,7 +76,7 @@ def connect(port):
     return contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60))
 
 
-def send(connection, body, method="POST", path="/predict"):
+def send(connection, body, method="POST", path=f"{URL}:predict"):
     connection.request(method, path, body)
     response = connection.getresponse()
     return response.status, json.load(response)
@@ -87,30 +109,27 @@ def test_16_clients_get_the_answers_of_keras(model, port):
         list(clients.map(client, range(16)))
 
 
-def test_describes_the_model(port):
+def test_describes_the_model_in_tensorflows_own_messages(port):
     with connect(port) as connection:
-        status, answer = send(connection, None, "GET", "/model")
-    assert status == 200
-    assert answer["inputs"][0] == {"name": "row", "dtype": "float32", "shape": [None, 4]}
-    assert [output["name"] for output in answer["outputs"]] == ["score", "number"]
+        _, answer = send(connection, None, "GET", f"{URL}/metadata")
+        connection.request("GET", "/health")
+        assert connection.getresponse().read() == b"Healthy"
+    described = answer["metadata"]["signature_def"]["signature_def"]["serving_default"]
+    signature = json_format.ParseDict(described, SignatureDef())
+    row = signature.inputs["row"]
+    assert (row.dtype, tf.TensorShape(row.tensor_shape).as_list()) == (tf.float32, [None, 4])
+    assert set(signature.outputs) == {"score", "number"}
 
 
 MALFORMED = {
-    "empty": (b"", "JSON"),
-    "cut short": (request()[:-5], "LineNumber"),
-    "too deep": (b"[" * 1000, "depth"),
-    "no inputs": (b"[]", '"inputs"'),
-    "not UTF-8": (request().replace(b"red", b"\xff"), '"word"'),
-    "missing": (request(word=None), '"word" is missing'),
-    "unknown": (request(colour=[1]), '"colour"'),
+    "not UTF-8": (request().replace(b"red", b"\xff"), "UTF-8"),
+    "missing": (request(word=None), 'lacks the input "word"'),
     "short row": (request(row=[[1, 2]]), "(None, 4)"),
     "ragged": (request(row=[ROW, [1]]), "differ in length"),
     "no batch axis": (request(shop=1), '"shop"'),
-    "text for numbers": (request(row=[["a"] * 4]), "not float32"),
     "null": (request(word=[None]), "not string"),
-    "float overflow": (request(row=[[1e300] * 4]), "not float32"),
-    "integer overflow": (request(shop=[1 << 32]), "not int32"),
     "outside the embedding": (request(shop=[99]), "99"),
+    "below the embedding": (request(shop=[-6]), '"shop"'),
     "unequal batches": (request(row=[ROW, ROW]), "rows"),
 }
 
@@ -121,6 +140,7 @@ def test_a_malformed_request_gets_400_and_a_reason(port, kind):
     with connect(port) as connection:
         status, answer = send(connection, body)
         assert (status, reason in answer["error"]) == (400, True), answer
+        assert not re.search(r"\.(cc|h|cs|py|onnx)\b", answer["error"])
         assert send(connection, request())[0] == 200
 
 
@@ -132,8 +152,3 @@ def test_a_request_past_the_limit_gets_413(port, excess, expected, chunked):
         status, answer = send(connection, iter([body]) if chunked else body)
     assert status == expected
     assert expected == 200 or str(MAX_BODY_BYTES) in answer["error"]
-
-
-def test_a_missing_model_is_reported_without_a_stack_trace(tmp_path):
-    result = dotnet.run([*dotnet.command_for(SOURCE), "nothing"], tmp_path)
-    assert (result.returncode, result.stderr) == (1, "There is no folder nothing.\n")

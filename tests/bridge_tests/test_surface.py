@@ -13,18 +13,19 @@ import numpy as np
 import pytest
 
 import keras_compat
-from bridge.calls import arrays, host
-from bridge.generator import emit, model
+from bridge.calls import arrays
+from bridge.calls.runtime import host
+from bridge.generator import emit, manifest
 from tests.bridge_tests import dotnet
 from tests.bridge_tests import surface_samples as samples
 from tests.bridge_tests.surface_samples import Code
 
-# These download, and so cannot run here. ApplicationCases.cs has the architectures.
-ELSEWHERE = re.compile(r"Datasets\.|Utils\.GetFile|Applications\.(?!PreprocessInput)")
+# These download or draw. ApplicationCases.cs and TypedLayerCases.cs have what can run.
+ELSEWHERE = re.compile(r"Datasets\.|Utils\.(GetFile|PlotModel)|Applications\.(?!PreprocessInput)")
 MEMBERS = {
     f"{factory}.{name}": member
-    for stem, factories in model.read_all().items()
-    if stem != model.SUBTYPES
+    for stem, factories in manifest.read_all().items()
+    if stem != manifest.SUBTYPES
     for factory, members in factories.items()
     for name, member in members.items()
     if not ELSEWHERE.match(f"{factory}.{name}")
@@ -32,6 +33,7 @@ MEMBERS = {
 
 PROGRAM = """
 using KerasCompat;
+using System.Runtime.CompilerServices;
 using System.Text.Json.Nodes;
 
 var A = NDArray.LoadArchive("arrays.npz");
@@ -52,7 +54,8 @@ void Try(string name, Func<(JsonNode? Config, object? Value)> call)
         {
             null => [],
             Tensor[] tensors => tensors,
-            ValueTuple<Tensor, Tensor, Tensor> three => [three.Item1, three.Item2, three.Item3],
+            ITuple parts => [.. Enumerable.Range(0, parts.Length).Select(i => parts[i]!)],
+            LabeledBoxes boxes => [boxes.Boxes, boxes.Labels],
             _ => [value],
         };
         foreach (var (index, item) in values.Index())
@@ -98,22 +101,8 @@ def default_in_csharp(parameter):
     return None if value is None else json.dumps(value)
 
 
-def arguments(member):
-    name = member.python.rpartition(".")[2]
-    name = (
-        getattr(keras.layers, name).__name__
-        if member.alias_of and "layers" in member.python
-        else name
-    )
-    required = [p for p in member.parameters if p.default is None]
-    given = samples.ARGUMENTS.get(name, {})
-    if isinstance(given, tuple):
-        given = dict(zip((p.name for p in required), given, strict=True))
-    return name, {p.name: samples.BY_TYPE.get(p.type) for p in required} | given
-
-
 def csharp_call(path, member, spell_out):
-    name, given = arguments(member)
+    name, given = samples.arguments(member)
     texts = {
         p: render(given[p.name], "csharp")
         if p.name in given
@@ -145,7 +134,7 @@ def kind_of(path, name):
 
 
 def python_result(path, member):
-    name, given = arguments(member)
+    name, given = samples.arguments(member)
     scope = {"keras": keras, "A": {k: to_backend(v) for k, v in samples.ARRAYS.items()}}
     keras.utils.clear_session(False)
     keras.utils.set_random_seed(1)
@@ -153,7 +142,7 @@ def python_result(path, member):
     root = keras_compat if name in ("fused_batch_norm", "OneBlob") else keras
     function = eval(f"root.{member.python}", {"root": root})
     positional = []
-    if any(p.type.startswith("*") for p in member.parameters):
+    if any(p.type == "*Tensors" for p in member.parameters):
         *positional, spread = values.values()
         positional, values = [*positional, *spread], {}
     made = function(*positional, **values)

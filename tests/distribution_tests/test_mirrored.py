@@ -5,10 +5,12 @@ import sys
 from pathlib import Path
 
 import keras
+import pytest
 
 import keras_compat as kc
 
 
+@pytest.mark.slow
 def test_three_replicas_end_where_one_does():
     command = [sys.executable, "-m", "tests.distribution_tests.replicas"]
     result = subprocess.run(
@@ -19,4 +21,4 @@ def test_three_replicas_end_where_one_does():
 
 def test_keras_own_distribution_module_is_still_there():
     assert kc.distribution.DataParallel is keras.distribution.DataParallel
-    assert "fit" not in kc.distribution.__all__
+    assert "fit" not in dir(kc.distribution)

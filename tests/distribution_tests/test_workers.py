@@ -14,6 +14,8 @@ from tests.distribution_tests import jobs, processes
 
 ROOT = Path(__file__).parents[2]
 
+pytestmark = pytest.mark.slow
+
 
 def live(folder, life, last_entry, reporters):
     """Returns the workers' reports and exit codes."""

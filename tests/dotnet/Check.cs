@@ -45,6 +45,13 @@ internal static class Check
         throw new CheckFailedException($"No {typeof(T).Name} was thrown.");
     }
 
+    /// <summary>Which kind of OperationCanceledException it holds depends on how far its work had got.</summary>
+    public static void EndsCancelled(Task task)
+    {
+        Task.WaitAny(task);
+        That(task.IsCanceled, $"the task is cancelled: {task.Status} {task.Exception}");
+    }
+
     public static NDArray Vector(params float[] values) => NDArray.From(values);
 
     /// <summary>The same float32 values between -1 and 1 for the same shape.</summary>

@@ -1,5 +1,17 @@
 // Runs the cases of one suite for pytest: the one named as an argument, or each one named on standard input.
+// `--list Case` names the methods that have that attribute.
 using System.Reflection;
+using System.Runtime.CompilerServices;
+
+const BindingFlags Declared = BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.Static | BindingFlags.Instance | BindingFlags.DeclaredOnly;
+
+if (args is ["--list", string kind])
+{
+    Type attribute = Type.GetType($"{kind}Attribute", throwOnError: true)!;
+    IEnumerable<MethodInfo> methods = attribute.Assembly.GetTypes().SelectMany(type => type.GetMethods(Declared));
+    Console.WriteLine(string.Join('\n', methods.Where(method => method.IsDefined(attribute)).Select(method => $"{method.DeclaringType}.{method.Name}")));
+    return;
+}
 
 if (args is [string only])
 {
@@ -26,7 +38,11 @@ static string Marker(string outcome) => $"\n@@ {outcome} {DateTimeOffset.UtcNow.
 
 static async Task Run(string name)
 {
-    MethodInfo method = Type.GetType(name.Split('.')[0], throwOnError: true)!.GetMethod(name.Split('.')[1])!;
+    int dot = name.LastIndexOf('.');
+    MethodInfo method = Type.GetType(name[..dot], throwOnError: true)!.GetMethod(name[(dot + 1)..], Declared)!;
+    That(
+        method.ReturnType == typeof(Task) || (method.ReturnType == typeof(void) && !method.IsDefined(typeof(AsyncStateMachineAttribute))),
+        $"{name} is void or returns a Task, so that its end can be awaited");
     await (method.Invoke(null, BindingFlags.DoNotWrapExceptions, null, [], null) as Task ?? Task.CompletedTask);
 }
 

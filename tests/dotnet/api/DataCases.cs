@@ -6,6 +6,15 @@ public static class DataCases
     private static readonly TimeSpan Limit = TimeSpan.FromSeconds(60);
 
     [Case]
+    public static void QuotesCanBeTextAndAFooterCanBeSkipped()
+    {
+        string path = Scratch("reviews.tsv");
+        File.WriteAllText(path, "review\tstars\n\"Great\" she said\t5\nfine\t3\nSource: made up\n");
+        using Table table = Table.ReadCsv(path, "stars", new() { Quotes = false, SkipFooter = 1 });
+        Same(table["review"].ToArray<string>(), ["\"Great\" she said", "fine"]);
+    }
+
+    [Case]
     public static void AMessyCsvGivesNamedFeaturesAndClasses()
     {
         string path = Scratch("plants.csv");

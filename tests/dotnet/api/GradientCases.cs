@@ -151,7 +151,7 @@ internal static class GradientCases
         Throws<KerasException>(() => Gradients.Check(Ops.Tanh, Vector(0, 2)), "finite differences", "at [1]");
         Explanation steps = Gradients.Explain(model);
         That(steps.Any(step => step is { Op: "Tanh", Source: RuleSource.User }) && steps.Any(step => step is { Op: "MatMul", Source: RuleSource.Ours }));
-        That(Gradients.Explain(x => Ops.Svd(x, computeUv: false)[0], Noise(2, 2)).ToString().Contains("tensorflow"));
+        That(Gradients.Explain(x => Ops.Raw("BesselI1", [x])[0], Noise(2, 2)).ToString().Contains("tensorflow"));
     }
 
     [Case]

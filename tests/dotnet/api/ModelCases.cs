@@ -11,6 +11,19 @@ internal static class ModelCases
     }
 
     [Case]
+    public static void StepsFollowAFitAndABadCompileNamesItsCause()
+    {
+        using Sequential model = Small();
+        NDArray x = Noise(32, 4), y = Noise(32, 2);
+        model.Fit(x, y, verbose: 0);
+        model.TrainOnBatch(x, y);
+        Equal(model.GetOptimizer().Iterations, 2);
+        Callback recompiling = new CustomPartCases.AtEpochEnd((own, _) => own.Compile("sgd", "mse"));
+        Throws<KerasException>(() => model.Fit(x, y, epochs: 2, verbose: 0, callbacks: [recompiling]), "compiled again during its own fit");
+        Throws<ArgumentException>(() => model.Compile("sgd", "mse", stepsPerExecution: -1), "steps_per_execution");
+    }
+
+    [Case]
     public static void OutputsHaveTheSameNamesAndOrderInAModelItsExportAndAPredictor()
     {
         Tensor input = Layers.Input(2, 3);
@@ -276,6 +289,13 @@ internal static class ModelCases
         Same((await fitting)["loss"], expected["loss"]);
         Same(reports.Select(report => (report.Epoch, report.Batch)), [(0, 0), (0, 1), (0, null), (1, 0), (1, 1), (1, null)]);
         Equal(reports[^1].Logs["loss"], expected["loss"][^1]);
+
+        using (Tensor inputs = Ops.Ones([20, 4]))
+        {
+            fitting = model.FitAsync(inputs, y, epochs: 5, verbose: 0, validationData: (inputs, y), validationFreq: 3);
+        }
+
+        (await fitting).Plot(Scratch("history.svg"));
     }
 
     [Case]

@@ -7,42 +7,68 @@ internal static class PredictorCases
     [Case]
     public static void GivesPythonsPredictionsAtAnyBatchSize()
     {
-        foreach ((string folder, string stem) in new[] { ("dense", "dense"), ("stock", "dense"), ("pair", "pair"), ("convolutional", "convolutional"), ("text", "text") })
+        foreach (string name in new[] { "dense", "pair", "convolutional" })
         {
-            using Predictor predictor = Predictor.Load(File(folder));
-            (NDArray[] x, NDArray[] y) = Recorded(File(stem));
-            foreach (Range rows in new[] { .., 1..2, 0..0 })
-            {
-                Agree(predictor.PredictAll(Array.ConvertAll(x, array => array[rows])), Array.ConvertAll(y, array => array[rows]));
-            }
+            OnEachEngine(name, predictor => AgreesWithPython(predictor, name));
         }
+
+        using Predictor stock = Predictor.Load(File("stock")), text = Predictor.Load(File("text"));
+        AgreesWithPython(stock, "dense");
+        AgreesWithPython(text, "text");
     }
 
     [Case]
-    public static void TakesAndGivesByPositionOrName()
+    public static void AnyNumberOfThreadsGivesTheSameAnswers()
     {
-        using Predictor predictor = Predictor.Load(File("pair"));
+        foreach (int threads in new[] { 1, 2, int.MaxValue })
+        {
+            OnEachEngine("convolutional", predictor => AgreesWithPython(predictor, "convolutional"), new() { Threads = threads });
+        }
+
+        Throws<ArgumentOutOfRangeException>(() => _ = new PredictorOptions { Threads = 0 }, "Threads");
+        Throws<ArgumentException>(() => _ = new PredictorOptions { Engine = "onnx" }, "\"onnxruntime\"");
+    }
+
+    [Case]
+    public static void KnowsTheClassNamesOfAnExport()
+    {
+        OnEachEngine("dense", predictor => Same(predictor.ClassNames!, ["cat", "é", "\""]));
+        OnEachEngine("pair", predictor => Equal(predictor.ClassNames, null));
+    }
+
+    [Case]
+    public static void PredictsAsynchronously() => OnEachEngine("dense", predictor =>
+    {
+        Equal(predictor.PredictAsync(Noise(2, 4)).Result, predictor.Predict(Noise(2, 4)));
+        Same(predictor.PredictAllAsync(Noise(2, 4)).Result.Names, ["score"]);
+        That(predictor.PredictAsync(Noise(2, 5)).Exception?.InnerException is ArgumentException);
+        That(predictor.PredictAsync(Noise(2, 4), new(canceled: true)).IsCanceled);
+    });
+
+    [Case]
+    public static void TakesAndGivesByPositionOrName() => OnEachEngine("pair", predictor =>
+    {
+        string first = predictor.Engine == "tensorflow" ? "right_1" : "right-1";
         (NDArray[] x, NDArray[] y) = Recorded(File("pair"));
-        Same(predictor.Inputs, [new("right_1", DType.Float32, [null, 2]), new("left", DType.Float32, [null, 2])]);
+        Same(predictor.Inputs, [new(first, DType.Float32, [null, 2]), new("left", DType.Float32, [null, 2])]);
         Same(predictor.Outputs.Select(output => output.ToString()), ["price: float32 (None, 1)", "kind: float32 (None, 3)"]);
-        foreach (string right in new[] { "right-1", "right_1" })
+        foreach (string right in new[] { "right-1", first })
         {
             Predictions outputs = predictor.PredictAll(new Dictionary<string, NDArray> { ["left"] = x[1], [right] = x[0] });
             Agree([outputs["price"], outputs["kind"]], y);
         }
 
-        Throws<ArgumentException>(() => predictor.PredictAll(new Dictionary<string, NDArray> { ["left"] = x[1], ["up"] = x[0] }), "\"right_1\" is missing", "\"up\"");
+        Throws<ArgumentException>(() => predictor.PredictAll(new Dictionary<string, NDArray> { ["left"] = x[1], ["up"] = x[0] }), $"\"{first}\" is missing", "\"up\"");
         Throws<ArgumentException>(() => predictor.PredictAll(x[0]), "left", "received 1");
         Throws<ArgumentException>(() => predictor.PredictAll([x[0], x[1][..1]]), "\"left\" has 1 rows");
         Throws<ArgumentException>(() => predictor.PredictAll([x[0], null!]), "\"left\" is null");
         Throws<InvalidOperationException>(() => predictor.Predict(x), "PredictAll");
         Throws<InvalidOperationException>(() => predictor.Predict<float, float>(new float[2], new float[4]), "PredictAll");
-    }
+    });
 
     [Case]
-    public static void RefusesAWrongShapeOrType()
+    public static void RefusesAWrongShapeOrType() => OnEachEngine("dense", predictor =>
     {
-        using Predictor predictor = Predictor.Load(File("dense"));
         Throws<ArgumentException>(() => predictor.Predict(Noise(2, 5)), "\"row\"", "(None, 4)", "(2, 5)");
         Throws<ArgumentException>(() => predictor.Predict(Noise(4)), "\"row\"", "(4,)");
         Throws<ArgumentException>(() => predictor.Predict(Noise(2, 4).Cast("float64")), "\"row\"", "float32", "float64");
@@ -51,25 +77,27 @@ internal static class PredictorCases
         Throws<ArgumentException>(() => predictor.Predict<double, float>(new double[4], new float[3]), "\"row\"", "float64");
         Throws<ArgumentException>(() => predictor.Predict<float, float>(new float[4], new float[2]), "\"score\"", "room for 2");
         Throws<ArgumentException>(() => predictor.Predict<float, int>(new float[4], new int[3]), "\"score\"", "int32");
+    });
 
+    [Case]
+    public static void RefusesAShapeThatWouldAbortTensorFlow()
+    {
         using Predictor anyShape = Predictor.Load(File("signatures"), "scale");
         Throws<ArgumentException>(() => anyShape.Predict(Vector(1).Reshape([.. Enumerable.Repeat(1, 300)])), "\"x\"");
         Throws<ArgumentException>(() => anyShape.Predict<float, float>([], [], [1 << 30, 1 << 30, 1 << 30, 0]), "\"x\"");
     }
 
     [Case]
-    public static void TakesViewsAndTensors()
+    public static void TakesViewsAndTensors() => OnEachEngine("dense", predictor =>
     {
-        using Predictor predictor = Predictor.Load(File("dense"));
         NDArray columns = Noise(4, 6).Transpose();
         Equal(predictor.Predict(columns), predictor.Predict(columns.Copy()));
         Equal(predictor.Predict(Tensor.From(columns)), predictor.Predict(columns));
-    }
+    });
 
     [Case]
-    public static void TheSpanOverloadAllocatesNothing()
+    public static void TheSpanOverloadAllocatesNothing() => OnEachEngine("dense", predictor =>
     {
-        using Predictor predictor = Predictor.Load(File("dense"));
         float[] rows = Noise(2, 4).ToArray<float>(), output = new float[7];
         Equal(predictor.Predict(rows, output.AsSpan()), 6);
         long before = GC.GetAllocatedBytesForCurrentThread();
@@ -80,7 +108,7 @@ internal static class PredictorCases
 
         Equal(GC.GetAllocatedBytesForCurrentThread() - before, 0);
         That(predictor.Predict(Noise(2, 4)).Equals(output[..6]));
-    }
+    });
 
     [Case]
     public static void RunsAnySignature()
@@ -125,20 +153,19 @@ internal static class PredictorCases
         static bool Freezes(string path)
         {
             Assembly binding = typeof(Predictor).Assembly;
-            object folder = Activator.CreateInstance(binding.GetType("KerasCompat.SavedModelFolder")!, [path, null, true])!;
-            using var session = (IDisposable)Activator.CreateInstance(binding.GetType("KerasCompat.Session")!, [folder, null, false])!;
-            return binding.GetType("KerasCompat.Freezer")!.GetMethod("Freeze")!.Invoke(null, [folder, session]) is not null;
+            object? model = binding.GetType("KerasCompat.SavedModelFolder")!.GetMethod("Read")!.Invoke(null, [path, null, true]);
+            using var session = (IDisposable)Activator.CreateInstance(binding.GetType("KerasCompat.TensorFlowSession")!, [model, 0, false])!;
+            return binding.GetType("KerasCompat.Freezer")!.GetMethod("Freeze")!.Invoke(null, [model, session]) is not null;
         }
     }
 
     [Case]
-    public static async Task PoolThreadsGetTheSerialAnswers()
+    public static void PoolThreadsGetTheSerialAnswers() => OnEachEngine("dense", predictor =>
     {
         using Model model = Model.Load(File("dense.keras"));
-        using Predictor predictor = Predictor.Load(File("dense"));
         NDArray x = Noise(200, 1, 4);
         NDArray[] serial = [.. Enumerable.Range(0, 200).Select(i => predictor.Predict(x[i]))];
-        await Task.WhenAll(Enumerable.Range(0, 16).Select(first => Task.Run(async () =>
+        Task.WaitAll(Enumerable.Range(0, 16).Select(first => Task.Run(async () =>
         {
             for (int i = first; i < 200; i += 16)
             {
@@ -147,13 +174,12 @@ internal static class PredictorCases
                 Close(model.Predict(x[i]), serial[i], 1e-5);
             }
         })));
-    }
+    });
 
     [Case]
-    public static void DisposalDuringCallsIsSafe()
+    public static void DisposalDuringCallsIsSafe() => OnEachEngine("convolutional", predictor =>
     {
         (NDArray[] x, NDArray[] y) = Recorded(File("convolutional"));
-        Predictor predictor = Predictor.Load(File("convolutional"));
         using CountdownEvent running = new(4);
         Task[] callers = [.. new[] { .., .., ..1, ..1 }.Select(rows => Task.Factory.StartNew(() => Call(rows), TaskCreationOptions.LongRunning))];
         That(running.Wait(TimeSpan.FromMinutes(1)));
@@ -170,5 +196,5 @@ internal static class PredictorCases
                 _ = calls == 10 && running.Signal();
             }
         });
-    }
+    });
 }

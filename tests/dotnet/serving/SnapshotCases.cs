@@ -15,6 +15,37 @@ internal static class SnapshotCases
     }
 
     [Case]
+    public static void EitherEngineGivesTheSameNamesAnswersAndErrors()
+    {
+        Tensor ids = Layers.Input([null], dtype: "int32", name: "word-ids"), row = Layers.Input([2], name: "row");
+        Tensor memory = Layers.GRU(2, name: "memory").Apply(Layers.Embedding(5, 3).Apply(ids));
+        using Model model = new([ids, row], [Layers.Add(name: "sum").Apply([memory, row]), memory]);
+        using Predictor onnx = model.ToPredictor(), tensorFlow = model.ToPredictor(new() { Engine = "tensorflow" });
+        Equal((onnx.Engine, tensorFlow.Engine), ("onnxruntime", "tensorflow"));
+        Same(onnx.Inputs, tensorFlow.Inputs);
+        Same(onnx.Outputs, tensorFlow.Outputs);
+        foreach (Predictor predictor in new[] { onnx, tensorFlow })
+        {
+            Agree(predictor.PredictAll(Inputs(0, 4, -1)), model.PredictAll(Inputs(0, 4, -1))); // Keras counts -1 from the end
+            Throws<ArgumentException>(() => predictor.PredictAll(Inputs(0, 5)), "\"word_ids\"");
+            Throws<ArgumentException>(() => predictor.PredictAll(Inputs(-6)), "\"word_ids\"");
+            Throws<ArgumentException>(() => predictor.PredictAll([NDArray.From([1], 1, 1), Noise(3, 2)]), "3 rows");
+        }
+
+        static Dictionary<string, NDArray> Inputs(params int[] words) => new() { ["word-ids"] = NDArray.From(words, 1, -1), ["row"] = Noise(1, 2) };
+    }
+
+    [Case]
+    public static void WhatDoesNotConvertFallsBackUnlessTheCallerInsists()
+    {
+        using Sequential model = new(Layers.Input([2, 3], batchSize: 1), Layers.LSTM(2, stateful: true));
+        using Predictor predictor = model.ToPredictor();
+        Equal(predictor.Engine, "tensorflow");
+        That(predictor.Predict(Noise(1, 2, 3)) != predictor.Predict(Noise(1, 2, 3)));
+        Throws<ArgumentException>(() => model.ToPredictor(new() { Engine = "onnxruntime" }), "SavedModel");
+    }
+
+    [Case]
     public static void ServesAnLstmOfAnyLength()
     {
         using Sequential model = new(Layers.Input([null, 4]), Layers.LSTM(3), Layers.LayerNormalization());

@@ -1,4 +1,4 @@
-/// <summary>The files that test_serving.py has written, and Python's predictions for them.</summary>
+/// <summary>The files that served_files.py has written, and Python's predictions for them.</summary>
 internal static class Written
 {
     public static string File(string name) => Path.Combine(Environment.GetEnvironmentVariable("FILES")!, name);
@@ -23,10 +23,30 @@ internal static class Written
         }
     }
 
-    /// <summary>A copy of the dense model's folder, to damage.</summary>
-    public static string Copy()
+    public static void AgreesWithPython(IPredictor predictor, string stem)
     {
-        string source = File("dense"), copy = Scratch("copy é");
+        (NDArray[] x, NDArray[] y) = Recorded(File(stem));
+        foreach (Range rows in new[] { .., 1..2, 0..0 })
+        {
+            Agree(predictor.PredictAll(Array.ConvertAll(x, array => array[rows])), Array.ConvertAll(y, array => array[rows]));
+        }
+    }
+
+    /// <summary>Checks a model's SavedModel, and then its ONNX file.</summary>
+    public static void OnEachEngine(string name, Action<IPredictor> check, PredictorOptions? options = null)
+    {
+        foreach ((string suffix, string engine) in new[] { ("", "tensorflow"), (".onnx", "onnxruntime") })
+        {
+            using Predictor predictor = Predictor.Load(File(name + suffix), options: options);
+            Equal(predictor.Engine, engine);
+            check(predictor);
+        }
+    }
+
+    /// <summary>A copy of a model's folder, to damage.</summary>
+    public static string Copy(string name = "dense", string copyName = "copy é")
+    {
+        string source = File(name), copy = Scratch(copyName);
         foreach (string file in Directory.EnumerateFiles(source, "*", SearchOption.AllDirectories))
         {
             FileInfo target = new(Path.Combine(copy, Path.GetRelativePath(source, file)));

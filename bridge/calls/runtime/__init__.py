@@ -1,0 +1,1 @@
+"""Calls that serve every subject: start and end, settings, errors and conversions."""

@@ -1,0 +1,1 @@
+"""Finds .NET, builds with it, and checks the set-up."""
