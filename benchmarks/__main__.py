@@ -4,7 +4,10 @@ import argparse
 import importlib
 import os
 
-NAMES = ("training", "starting", "scaling", "backward", "binding", "serving", "soak")
+NAMES = (
+    *("models", "training", "starting", "scaling", "backward", "binding"),
+    *("serving", "texts", "hosting", "loading", "tables", "records", "soak"),
+)
 
 if __name__ == "__main__":
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

@@ -3,7 +3,8 @@
 import subprocess
 from pathlib import Path
 
-from bridge import building, cli, sdk
+from bridge import cli
+from bridge.tooling import building, sdk
 
 
 def run() -> None:

@@ -1,77 +1,49 @@
-// The C# half of serving.py, which names a job on each line and reads back the seconds that a call takes.
+// The C# half of serving.py. With arguments, it answers once and reports its peak memory. Without, it reads
+// a job on each line, and answers with the seconds and the managed bytes that a call takes.
 using System.Diagnostics;
 using System.Globalization;
 using KerasCompat;
 
-if (args is not [string folder, ..])
+CultureInfo.CurrentCulture = CultureInfo.InvariantCulture;
+if (args is [string model, string example])
 {
-    Console.Error.WriteLine("benchmarks/serving.py runs this program.");
-    return 2;
+    using Predictor predictor = Predictor.Load(model);
+    Console.WriteLine(predictor.Predict(NDArray.Load(example)).Size);
+    Console.WriteLine(Process.GetCurrentProcess().PeakWorkingSet64);
+    return;
 }
 
-using Predictor dense = Predictor.Load(Path.Combine(folder, "dense"));
-NDArray rows = NDArray.Load(Path.Combine(folder, "rows.npy")), row = rows[..1];
-if (args is [_, "first"])
+Dictionary<(string Path, int? Threads), Predictor> loaded = [];
+while (Console.ReadLine()?.Split('\t') is [string path, string inputs, string overload, string callers, string threads, string seconds])
 {
-    Console.WriteLine(dense.Predict(row).ArgMax());
-    return 0;
+    (string Path, int? Threads) key = (path, threads == "0" ? null : int.Parse(threads, null));
+    Predictor predictor = loaded.GetValueOrDefault(key) ?? (loaded[key] = Predictor.Load(path, options: new() { Threads = key.Threads }));
+    NDArray x = NDArray.Load(inputs);
+    float[] room = new float[overload == "span" ? predictor.Predict(x).Size : 0];
+    Action call = overload == "span" ? () => predictor.Predict<float, float>(x.AsSpan<float>(), room) : () => predictor.Predict(x);
+    Console.WriteLine(Measure(call, int.Parse(callers, null), double.Parse(seconds, null)));
 }
 
-using Predictor convolutional = Predictor.Load(Path.Combine(folder, "convolutional"));
-using Model model = Model.Load(Path.Combine(folder, "dense.keras"));
-NDArray images = rows[..64].Reshape(-1, 28, 28, 1), image = images[..1];
-float[] pixels = row.ToArray<float>(), scores = new float[10];
-Dictionary<string, Func<double>> jobs = new()
+// Wall time over the calls of all threads.
+static string Measure(Action call, int callers, double seconds)
 {
-    ["row"] = () => Seconds(() => dense.Predict(row)),
-    ["row, two threads"] = () => Seconds(() => dense.Predict(row), threads: 2),
-    ["span"] = () => Seconds(PredictSpan),
-    ["span bytes"] = BytesPerCall,
-    ["model"] = () => Seconds(() => model.Predict(row)),
-    ["rows"] = () => Seconds(() => dense.Predict(rows)),
-    ["image"] = () => Seconds(() => convolutional.Predict(image)),
-    ["images"] = () => Seconds(() => convolutional.Predict(images)),
-};
-while (Console.ReadLine() is string job)
-{
-    Console.WriteLine(jobs[job]().ToString(CultureInfo.InvariantCulture));
-}
-
-return 0;
-
-void PredictSpan() => dense.Predict(pixels, scores.AsSpan());
-
-double BytesPerCall()
-{
-    const int Calls = 1000;
-    long before = GC.GetAllocatedBytesForCurrentThread();
-    for (int i = 0; i < Calls; i++)
-    {
-        PredictSpan();
-    }
-
-    return (double)(GC.GetAllocatedBytesForCurrentThread() - before) / Calls;
-}
-
-// Wall time over the calls of all threads, for a round as long as serving.py's.
-static double Seconds(Action call, int threads = 1)
-{
-    long total = 0;
+    long allCalls = 0, allBytes = 0;
     Stopwatch watch = Stopwatch.StartNew();
-    Thread[] others = [.. Enumerable.Range(1, threads - 1).Select(_ => new Thread(Repeat))];
+    Thread[] others = [.. Enumerable.Range(1, callers - 1).Select(_ => new Thread(Repeat))];
     Array.ForEach(others, thread => thread.Start());
     Repeat();
     Array.ForEach(others, thread => thread.Join());
-    return watch.Elapsed.TotalSeconds / total;
+    return $"{watch.Elapsed.TotalSeconds / allCalls} {(double)allBytes / allCalls}";
 
     void Repeat()
     {
-        long calls = 0;
-        for (; calls == 0 || watch.Elapsed.TotalSeconds < 0.25; calls++)
+        long calls = 0, before = GC.GetAllocatedBytesForCurrentThread();
+        for (; calls == 0 || watch.Elapsed.TotalSeconds < seconds; calls++)
         {
             call();
         }
 
-        Interlocked.Add(ref total, calls);
+        Interlocked.Add(ref allBytes, GC.GetAllocatedBytesForCurrentThread() - before);
+        Interlocked.Add(ref allCalls, calls);
     }
 }

@@ -6,7 +6,7 @@ using KerasCompat;
 
 const int Threads = 8, Rows = 256;
 const double AllowedGrowth = 1.1;
-int argument = int.Parse(args[1], CultureInfo.InvariantCulture);
+double argument = double.Parse(args[1], CultureInfo.InvariantCulture);
 Utils.SetRandomSeed(0);
 NDArray x = Ops.Random.Normal((Rows, 16)).ToNDArray(), y = Ops.Random.Normal((Rows, 1)).ToNDArray();
 Model shared = Network();
@@ -16,7 +16,7 @@ if (args[0] == "exit")
     if (argument % 5 == 0)
     {
         _ = shared.FitAsync(x, y, epochs: 1_000_000, verbose: 0);
-        await Task.Delay(100 * argument);
+        await Task.Delay(TimeSpan.FromMilliseconds(100 * argument));
     }
 
     return shared.Apply(x).Shape == (Rows, 1) ? 0 : 1;
@@ -24,12 +24,24 @@ if (args[0] == "exit")
 
 IReadOnlyList<NDArray> first = shared.GetWeights();
 NDArray untrained = shared.Predict(x), trained = Trained(Network());
-using Predictor predictor = shared.ToPredictor();
+shared.Export("shared.onnx");
+using Predictor onOnnx = Predictor.Load("shared.onnx"), onTensorFlow = shared.ToPredictor(new() { Engine = "tensorflow" });
+using Predictor servedText = Predictor.Load("text.onnx");
+using Model embedder = Pretrained.Load(args[2]);
+NDArray texts = NDArray.From(["Where is my card?", "Un café, s'il vous plaît ☕", "", "I was charged twice for one transfer"]), vectors = embedder.Predict(texts);
 Dictionary<string, Action<Model>> jobs = new()
 {
     ["fit"] = own => Expect(Trained(own), trained),
     ["predict"] = _ => Expect(shared.Predict(x), untrained),
-    ["serve"] = _ => Expect(predictor.Predict(x), untrained),
+    ["serve on ONNX Runtime"] = _ => Expect(onOnnx.Predict(x), untrained),
+    ["serve on TensorFlow"] = _ => Expect(onTensorFlow.Predict(x), untrained),
+    ["load, serve and dispose"] = _ =>
+    {
+        using Predictor brief = Predictor.Load("shared.onnx");
+        Expect(brief.Predict(x), untrained);
+    },
+    ["predict text"] = _ => Expect(embedder.Predict(texts), vectors),
+    ["serve text"] = _ => Expect(servedText.Predict(texts), vectors),
     ["ops"] = _ => Expect(Ops.Sum(Ops.Stack([shared.Apply(x), Ops.Zeros((Rows, 1))]), axis: 0).ToNDArray(), untrained),
     ["save and load"] = own =>
     {

@@ -11,7 +11,7 @@ from benchmarks.contest.contestants import (
     with_spread,
 )
 from benchmarks.contest.protocol import FEW_STEPS
-from benchmarks.contest.workloads import WORKLOADS
+from benchmarks.contest.workloads import SMALL
 
 NAMES = (STOCK, PYTHON, CSHARP, TORCH)
 ROUNDS = 3
@@ -22,7 +22,7 @@ def run() -> None:
         f"| Workload | First step of a long fit, s: {' | '.join(NAMES)} "
         f"| Time of a {FEW_STEPS}-step fit, ours over stock |\n" + "|---" * 6 + "|"
     )
-    for workload in WORKLOADS.values():
+    for workload in SMALL.values():
         if workload.model == "layernorm":
             continue
         with started(NAMES, "first-step", workload) as contestants:

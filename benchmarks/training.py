@@ -7,29 +7,28 @@ from matplotlib.figure import Figure
 
 from benchmarks.contest.contestants import (
     CSHARP,
-    FLAGS,
+    DATASET,
     PYTHON,
     STOCK,
     TORCH,
-    play,
+    race,
     ratios,
-    started,
     with_spread,
 )
-from benchmarks.contest.workloads import WORKLOADS, Workload
+from benchmarks.contest.workloads import SMALL, Workload
 
 OUTPUT = Path("output")
 BEST_FLAGS = "stock Keras, best flags"
-COLUMNS = (PYTHON, CSHARP, BEST_FLAGS, TORCH)
-TRIAL_ROUNDS, ROUNDS = 2, 7
+COLUMNS = (PYTHON, CSHARP, DATASET, BEST_FLAGS, TORCH)
+ROUNDS = 7
 
 
 def run() -> None:
-    lines = [f"| Workload | Stock, samples/s | Target | {' | '.join(COLUMNS)} |", "|---" * 7 + "|"]
-    memory = [f"| Peak memory, MB | Data | {STOCK} | {' | '.join(COLUMNS)} |", "|---" * 7 + "|"]
+    lines = [f"| Workload | Stock, samples/s | {' | '.join(COLUMNS)} |", "|---" * 7 + "|"]
+    memory = [f"| Peak memory, MB | Data | {STOCK} | {' | '.join(COLUMNS)} |", "|---" * 8 + "|"]
     print(*lines, sep="\n", flush=True)
     speedups = {}
-    for workload in WORKLOADS.values():
+    for workload in SMALL.values():
         speedups[workload.title], speed_row, memory_row = _contest(workload)
         print(speed_row, flush=True)
         lines.append(speed_row)
@@ -42,15 +41,9 @@ def run() -> None:
 
 
 def _contest(workload: Workload) -> tuple[list[list[float]], str, str]:
-    # XLA's loop runs a convolution at a tenth of the speed, which takes minutes to confirm.
-    flags = [name for name in FLAGS if name != "both" or len(workload.example) < 3]
-    with started([STOCK, PYTHON, CSHARP, TORCH, *flags], "epochs", workload) as contestants:
-        stock, python, csharp, torch, *flagged = contestants
-        play(flagged, TRIAL_ROUNDS)
-        best = min(flagged, key=lambda contestant: min(contestant.seconds))
-        best.seconds.clear()
-        rivals = [python, csharp, best, torch]
-        play([stock, *rivals], ROUNDS)
+    with race([STOCK, PYTHON, CSHARP, DATASET, TORCH], workload, ROUNDS) as contestants:
+        stock, *ours, torch, best = contestants
+        rivals = [*ours, best, torch]
         speedups = [ratios(stock, rival) for rival in rivals]
         peaks = [f"{contestant.peak_megabytes():,.0f}" for contestant in (stock, *rivals)]
     cells = [with_spread(values) for values in speedups]
@@ -58,7 +51,7 @@ def _contest(workload: Workload) -> tuple[list[list[float]], str, str]:
     rate = workload.rows / statistics.median(stock.seconds)
     return (
         speedups,
-        f"| {workload.title} | {rate:,.0f} | {workload.target} | {' | '.join(cells)} |",
+        f"| {workload.title} | {rate:,.0f} | {' | '.join(cells)} |",
         f"| {workload.title} | {workload.megabytes:,.0f} | {' | '.join(peaks)} |",
     )
 
@@ -67,13 +60,13 @@ def _chart(speedups: dict[str, list[list[float]]]) -> Figure:
     figure = Figure(figsize=(8, 5.5), layout="constrained")
     axes = figure.subplots()
     height = 0.8 / len(COLUMNS)
-    colours = ("#1f77b4", "#8fc1e3", "#999999", "#e08a3c")
+    colours = ("#1f77b4", "#8fc1e3", "#5aa469", "#999999", "#e08a3c")
     for column, name in enumerate(COLUMNS):
         quartiles = [
             statistics.quantiles(row[column], method="inclusive") for row in speedups.values()
         ]
         axes.barh(
-            [row + (column - 1.5) * height for row in range(len(speedups))],
+            [row + (column - 2) * height for row in range(len(speedups))],
             [middle for _, middle, _ in quartiles],
             height,
             xerr=[[m - low for low, m, _ in quartiles], [high - m for _, m, high in quartiles]],

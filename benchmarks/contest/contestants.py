@@ -2,18 +2,23 @@
 
 import contextlib
 import functools
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from benchmarks.contest.protocol import ANSWER
-from benchmarks.contest.workloads import Workload
-from bridge import building, cli, sdk
+from benchmarks.contest.workloads import Workload, name_of
+from bridge import cli
+from bridge.tooling import building, sdk
 
 STOCK, PYTHON, CSHARP, TORCH = "stock Keras", "ours, Python", "ours, C#", "PyTorch"
+DATASET = "ours, from a dataset"
+TRIAL_ROUNDS, PATIENCE_SECONDS = 2, 60
 FLAGS = {
     "steps_per_execution": ["--steps-per-execution=20"],
     "jit_compile": ["--jit"],
@@ -25,12 +30,18 @@ class Contestant:
     def __init__(self, name: str, measure: str, workload: Workload, folder: Path) -> None:
         self.name = name
         self.seconds: list[float] = []
-        arguments = [measure, workload.model, str(workload.batch), str(folder)]
+        self.first_seconds = float("nan")
+        arguments = [measure, name_of(workload), str(folder)]
         found = sdk.ensure()
-        module = "with_torch" if name == TORCH else "with_keras"
-        command = [sys.executable, "-m", f"benchmarks.contest.{module}", *arguments]
-        if name == CSHARP:
+        command = [sys.executable, "-m", "benchmarks.contest.with_keras", *arguments]
+        if name == TORCH:
+            python = os.environ.get("KERAS_COMPAT_PEER_PYTHON") or sys.executable
+            command = [python, "-m", "benchmarks.contest.with_torch", *arguments]
+        elif name == CSHARP:
+            arguments = [measure, workload.model, str(workload.batch), str(folder)]
             command = [str(found.executable), str(_csharp_program()), *arguments]
+        elif name == DATASET:
+            command.append("--dataset")
         elif name == STOCK or name in FLAGS:
             command += ["--stock", *FLAGS.get(name, [])]
         self._errors = tempfile.TemporaryFile("w+")  # noqa: SIM115 - closed by `stop`
@@ -71,16 +82,48 @@ def _csharp_program() -> Path:
 
 @contextlib.contextmanager
 def started(names: Sequence[str], measure: str, workload: Workload) -> Iterator[list[Contestant]]:
-    """Each has had one turn, which does not count."""
+    """Each has had its first turn, which is kept apart. Flags that took too long are left out."""
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         workload.write_data(Path(folder))
+
+        def start(name: str) -> Contestant:
+            stack.callback((contestant := Contestant(name, measure, workload, Path(folder))).stop)
+            return contestant
+
         contestants = []
-        for name in names:
-            contestants.append(Contestant(name, measure, workload, Path(folder)))
-            stack.callback(contestants[-1].stop)
-        for contestant in contestants:
-            contestant.take_turn()
+        for contestant in map(start, [name for name in names if name not in FLAGS]):
+            contestant.first_seconds = contestant.take_turn()
+            contestants.append(contestant)
+        # Nobody reads the time of their first turn, so they take it together.
+        flagged = [start(name) for name in names if name in FLAGS]
+        with ThreadPoolExecutor() as pool:
+            turns = [pool.submit(contestant.take_turn) for contestant in flagged]
+            _, late = wait(turns, PATIENCE_SECONDS + 2 * contestants[0].first_seconds)
+            for contestant, turn in zip(flagged, turns, strict=True):
+                if turn in late:
+                    print(f"{workload.title}: {contestant.name} took too long.", file=sys.stderr)
+                    contestant.stop()
+                else:
+                    turn.result()  # raises its failure
+                    contestants.append(contestant)
         yield contestants
+
+
+@contextlib.contextmanager
+def race(names: Sequence[str], workload: Workload, rounds: int) -> Iterator[list[Contestant]]:
+    """Those named, and last stock Keras with the flags that won a trial, after their rounds."""
+    flags = list(FLAGS)
+    if len(workload.example) == 3:
+        flags.remove("both")  # XLA's loop runs a convolution at a tenth of the speed
+    with started([*names, *flags], "epochs", workload) as contestants:
+        if not (flagged := contestants[len(names) :]):
+            raise RuntimeError(f"{workload.title}: stock Keras warmed up with none of its flags.")
+        play(flagged, TRIAL_ROUNDS)
+        best = min(flagged, key=lambda contestant: min(contestant.seconds))
+        best.seconds.clear()
+        finalists = [*contestants[: len(names)], best]
+        play(finalists, rounds)
+        yield finalists
 
 
 def play(contestants: Sequence[Contestant], rounds: int) -> None:

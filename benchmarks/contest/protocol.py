@@ -8,23 +8,26 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.contest.workloads import WORKLOADS, Workload
+
 ANSWER = "seconds:"
 MANY_EPOCHS = 1000
 FEW_STEPS = 5
 
 
-def arguments() -> tuple[argparse.Namespace, Any, Any]:
-    """The options, x and y."""
+def arguments() -> tuple[argparse.Namespace, Workload, Any, Any]:
+    """The options, the workload, x and y."""
     parser = argparse.ArgumentParser()
     parser.add_argument("measure", choices=["epochs", "first-step", "few-steps"])
-    parser.add_argument("model")
-    parser.add_argument("batch", type=int)
+    parser.add_argument("workload", choices=WORKLOADS)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--stock", action="store_true")
+    parser.add_argument("--dataset", action="store_true")
     parser.add_argument("--jit", action="store_true")
     parser.add_argument("--steps-per-execution", type=int, default=1)
     options = parser.parse_args()
-    return options, np.load(options.folder / "x.npy"), np.load(options.folder / "y.npy")
+    x, y = (np.load(options.folder / name) for name in ("x.npy", "y.npy"))
+    return options, WORKLOADS[options.workload], x, y
 
 
 def await_turn() -> float:

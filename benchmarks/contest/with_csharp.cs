@@ -1,4 +1,4 @@
-// The contestant that trains from C#. It mirrors with_keras.py, and follows protocol.py.
+// The contestant that trains from C#. It mirrors with_keras.py on the small workloads, and follows protocol.py.
 using System.Diagnostics;
 using System.Globalization;
 using KerasCompat;
@@ -62,7 +62,7 @@ Model Build()
     };
     var model = new Model(input, layers.Aggregate(t, (value, layer) => layer.Apply(value)));
     model.Compile(
-        name is "lstm" or "transformer" ? Optimizers.Adam() : Optimizers.SGD(0.01, momentum: 0.9),
+        name is "lstm" or "transformer" ? Optimizers.Adam(1e-4) : Optimizers.SGD(0.01, momentum: 0.9),
         Losses.SparseCategoricalCrossentropy(fromLogits: true));
     return model;
 }

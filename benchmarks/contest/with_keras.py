@@ -5,38 +5,10 @@ import time
 from typing import Any
 
 import keras
+import tensorflow as tf
 
-from benchmarks.contest import protocol
-from benchmarks.contest.workloads import VOCABULARY
-
-
-def build(k: Any, name: str, example: tuple[int, ...], **flags: Any) -> Any:
-    layers = k.layers
-    x = inputs = k.Input(example, dtype="int32" if name == "lstm" else "float32")
-    optimizer = k.optimizers.SGD(0.01, momentum=0.9)
-    if name == "mlp":
-        x = layers.Dense(10)(layers.Dense(100, "relu")(layers.Dense(200, "relu")(x)))
-    elif name == "lenet":
-        for filters in (20, 50):
-            x = layers.MaxPooling2D()(layers.Conv2D(filters, 5, activation="tanh")(x))
-        x = layers.Dense(10)(layers.Dense(500, "tanh")(layers.Flatten()(x)))
-    elif name == "batchnorm":
-        for filters in (32, 64):
-            x = layers.BatchNormalization()(layers.Conv2D(filters, 3, padding="same")(x))
-            x = layers.MaxPooling2D()(layers.ReLU()(x))
-        x = layers.Dense(10)(layers.Flatten()(x))
-    elif name == "lstm":
-        x = layers.LSTM(256, return_sequences=True)(layers.Embedding(VOCABULARY, 64)(x))
-        x, optimizer = layers.Dense(VOCABULARY)(x), k.optimizers.Adam()
-    elif name == "transformer":
-        x = layers.LayerNormalization()(x + layers.MultiHeadAttention(4, 32)(x, x))
-        x = layers.LayerNormalization()(x + layers.Dense(128)(layers.Dense(512, "relu")(x)))
-        x, optimizer = layers.Dense(10)(layers.GlobalAveragePooling1D()(x)), k.optimizers.Adam()
-    else:
-        x = layers.LayerNormalization()(x)
-    model = k.Model(inputs, x)
-    model.compile(optimizer, k.losses.SparseCategoricalCrossentropy(from_logits=True), **flags)
-    return model
+from benchmarks.contest import keras_models, protocol
+from benchmarks.contest.workloads import MINILM
 
 
 class Rounds(keras.callbacks.Callback):  # type: ignore[misc]
@@ -60,20 +32,36 @@ class OneStep(keras.callbacks.Callback):  # type: ignore[misc]
         self.model.stop_training = True
 
 
+def _tokenized(texts: Any, y: Any, batch: int) -> tf.data.Dataset:
+    """Stock Keras at its best: tokenized beforehand, and each batch padded to its own longest."""
+    pretrained = importlib.import_module("keras_compat").pretrained
+    model = pretrained.load(MINILM)
+    starts = range(0, len(texts), batch)
+    batches = [(pretrained.tokenize(model, texts[i : i + batch]), y[i : i + batch]) for i in starts]
+    specs = tf.nest.map_structure(lambda x: tf.TensorSpec([None] * x.ndim, x.dtype), batches[0])
+    dataset = tf.data.Dataset.from_generator(lambda: batches, output_signature=specs)
+    return dataset.apply(tf.data.experimental.assert_cardinality(len(batches))).cache()
+
+
 def main() -> None:
-    options, x, y = protocol.arguments()
+    options, workload, x, y = protocol.arguments()
     k = keras if options.stock else importlib.import_module("keras_compat")
     flags = {
         "jit_compile": options.jit or "auto",
         "steps_per_execution": options.steps_per_execution,
     }
-    settings = {"batch_size": options.batch, "verbose": 0}
-    few = slice(protocol.FEW_STEPS * options.batch)
+    settings = {"batch_size": workload.batch, "verbose": 0}
+    few = slice(protocol.FEW_STEPS * workload.batch)
     while True:
-        model = build(k, options.model, x.shape[1:], **flags)
-        if options.measure == "epochs" and options.model != "layernorm":
+        model = keras_models.build(k, workload, **flags)
+        if options.measure == "epochs" and workload.model != "layernorm":
             rounds = RoundsFromFirstBatch() if options.stock else Rounds()
-            model.fit(x, y, epochs=protocol.MANY_EPOCHS, callbacks=[rounds], **settings)
+            data = (x, y)
+            if options.stock and workload.model == "minilm":
+                data = (_tokenized(x, y, workload.batch), None)
+            elif options.dataset:
+                data = (k.data.from_arrays(*data).shuffle().batch(workload.batch), None)
+            model.fit(*data, epochs=protocol.MANY_EPOCHS, callbacks=[rounds], **settings)
         while options.measure == "epochs":
             started = protocol.await_turn()
             model.predict(x, **settings)
