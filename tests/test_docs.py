@@ -1,6 +1,7 @@
 """Every C# and Python block in the README and the docs runs, and the links lead somewhere."""
 
 import re
+import shutil
 import sys
 
 import pytest
@@ -8,6 +9,14 @@ import pytest
 from tests.bridge_tests import dotnet
 
 PAGES = [dotnet.ROOT / "README.md", *sorted((dotnet.ROOT / "docs").glob("*.md"))]
+TUTORIAL = dotnet.ROOT / "docs/tutorial.md"  # test_tutorial.py follows it
+
+
+@pytest.fixture(autouse=True)
+def no_download(tmp_path):
+    """A folder wins over the hub's model of that name, so a tiny one stands in for it."""
+    tiny = dotnet.ROOT / "tests/fixtures/pretrained/tiny/bert-embedder"
+    shutil.copytree(tiny, tmp_path / "sentence-transformers/all-MiniLM-L6-v2")
 
 
 def blocks(page, language):
@@ -27,11 +36,11 @@ def test_the_readmes_program_runs_as_it_stands(tmp_path):
     (tmp_path / "Program.cs").write_text(program, "utf-8")
     result = dotnet.run([sys.executable, "-m", "bridge", "run", "Program.cs"], tmp_path)
     assert result.returncode == 0, result.stderr
-    assert float(result.stdout.split()[-1]) > 0.9
+    assert result.stdout.splitlines()[-1] == "lost card"
 
 
 def test_the_csharp_in_the_docs_runs(tmp_path):
-    found = [block for page in PAGES[1:] for block in blocks(page, "csharp")]
+    found = [block for page in PAGES[1:] if page != TUTORIAL for block in blocks(page, "csharp")]
     parts = [as_method(f"Block{number}", block) for number, block in enumerate(found)]
     usings = {"using KerasCompat;\n", *(line for lines, _ in parts for line in lines)}
     calls = [f'await Block{n}.Run(); Console.WriteLine("@@ ran");\n' for n in range(len(found))]
@@ -42,11 +51,18 @@ def test_the_csharp_in_the_docs_runs(tmp_path):
     assert result.stdout.count("@@ ran") == len(found) > 5
 
 
-def test_the_python_on_the_gradients_page_runs(tmp_path):
-    script = "\n".join(blocks(dotnet.ROOT / "docs/gradients.md", "python"))
-    result = dotnet.run([sys.executable, "-c", script], tmp_path)
+def test_the_python_in_the_docs_runs(tmp_path):
+    """Pages share a process but no names. A strategy must come first, and rules stay for good."""
+    lines = []
+    for page in sorted(PAGES, key=lambda it: {"distribution": -1, "gradients": 1}.get(it.stem, 0)):
+        if source := "\n".join(blocks(page, "python")):
+            lines.append(
+                f"exec(compile({source!r}, {page.name!r}, 'exec'), {{'__name__': 'page'}})"
+            )
+    (tmp_path / "pages.py").write_text("\n".join(lines), "utf-8")
+    result = dotnet.run([sys.executable, "pages.py"], tmp_path)
     assert result.returncode == 0, result.stderr
-    assert "straight_through" in result.stdout
+    assert len(lines) > 5 and "straight_through" in result.stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

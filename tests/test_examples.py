@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from keras_compat.data.digits import load_digits
@@ -58,6 +59,7 @@ def test_the_demo_refuses_a_truncated_file_by_name(tmp_path):
     assert not (tmp_path / "output").exists()
 
 
+@pytest.mark.slow
 def test_rounded_weights_train_only_straight_through(tmp_path):
     result = run(tmp_path, EXAMPLES / "straight_through.py")
     flat, straight = map(float, re.findall(r": (\d\.\d+)", result.stdout))
@@ -65,6 +67,7 @@ def test_rounded_weights_train_only_straight_through(tmp_path):
     assert straight > 0.93
 
 
+@pytest.mark.slow
 def test_guided_backpropagation_draws_maps_that_differ_from_the_plain_ones(tmp_path):
     result = run(tmp_path, "-m", "bridge", "run", EXAMPLES / "guided_backprop.cs", "maps.png")
     assert result.returncode == 0, result.stderr
@@ -74,6 +77,7 @@ def test_guided_backpropagation_draws_maps_that_differ_from_the_plain_ones(tmp_p
     assert likeness[1] > likeness[0]
 
 
+@pytest.mark.slow
 def test_the_tabular_classifier_learns_and_serves(tmp_path, monkeypatch):
     monkeypatch.delenv("TF_CPP_MIN_LOG_LEVEL")
     result = run(tmp_path, "-m", "bridge", "run", EXAMPLES / "tabular.cs")
@@ -83,6 +87,7 @@ def test_the_tabular_classifier_learns_and_serves(tmp_path, monkeypatch):
     assert re.search(r"of class (\d), and the export says \1", result.stdout)
 
 
+@pytest.mark.slow
 def test_the_gan_learns_where_digits_have_ink(tmp_path):
     result = run(tmp_path, "-m", "bridge", "run", EXAMPLES / "gan.cs", "15")
     assert result.returncode == 0, result.stderr

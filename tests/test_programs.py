@@ -65,6 +65,7 @@ def is_plot(path):
         return image.format == "PNG" and np.asarray(image).std() > 0
 
 
+@pytest.mark.slow
 def test_the_hand_written_loop_learns_the_digits(tmp_path):
     result = csharp(tmp_path, "mlp_loop.cs", "--steps", "300", "--device", "cpu")
     assert result.returncode == 0, result.stderr
@@ -73,6 +74,7 @@ def test_the_hand_written_loop_learns_the_digits(tmp_path):
     assert is_plot(tmp_path / "output/mlp_loop.png")
 
 
+@pytest.mark.slow
 def test_lenet_learns_the_digits_through_the_executor(tmp_path):
     result = csharp(tmp_path, "lenet_executor.cs", "--fold", "3")
     assert result.returncode == 0, result.stderr
@@ -92,12 +94,14 @@ def test_lenet_learns_the_digits_through_the_executor(tmp_path):
         ("lenet_executor.cs", "--fold", "10"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_option_is_named(tmp_path, name, option, value):
     result = csharp(tmp_path, name, option, value)
     assert result.returncode == 2
     assert option in result.stderr
 
 
+@pytest.mark.slow
 def test_the_character_lstm_learns_resumes_and_writes(python, tmp_path):
     choose = random.Random(0).choice
     nouns, verbs = ["cat", "dog", "hen"], ["sees", "likes"]
@@ -156,6 +160,7 @@ def test_buckets_hold_each_character_once(example):
     assert sorted("".join("".join(targets).split())) == sorted(text.replace(" ", ""))
 
 
+@pytest.mark.slow
 def test_the_word_rnn_beats_a_unigram_model_and_reports_both_feeds(python, tmp_path):
     output = python("word_rnn.py", "--epochs", "3")
     assert figures("ratio", output)[0] < 0.8
@@ -201,6 +206,7 @@ def test_a_book_loses_its_header_footer_and_curly_quotes(example, tmp_path, text
     [(b" \n", "book holds no text"), (b"\x89PNG\0", "book, line 1"), (b"Too short.", "each need")],
     ids=["empty", "binary", "short"],
 )
+@pytest.mark.slow
 def test_an_unusable_text_is_refused(python, tmp_path, name, content, message):
     (tmp_path / "book").write_bytes(content)
     with pytest.raises(SystemExit, match=message):
