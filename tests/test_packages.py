@@ -1,4 +1,4 @@
-"""The .nupkg and the wheel, used outside the checkout as the docs say."""
+"""The .nupkg, the wheel and the solution, used as the docs say."""
 
 import os
 import shutil
@@ -7,12 +7,15 @@ import sys
 import sysconfig
 import venv
 import zipfile
+from importlib import metadata
 
 import pytest
 
-from bridge import building, probe, sdk
+from bridge import probe
+from bridge.tooling import building, sdk, solution
 from tests.bridge_tests import dotnet
 from tests.bridge_tests.pythons import interpreter_in, other_python
+from tests.platform_tests.projects import UNSET, isolated_in, succeed
 from tests.test_docs import blocks
 
 ROOT = dotnet.ROOT
@@ -40,41 +43,49 @@ string package = PythonEscape.Evaluate<string>("__import__('bridge').__file__");
 Console.WriteLine($"{model.Predict(x)[3].Item<float>():F1} {package}");
 Console.WriteLine(PythonEscape.Evaluate<string>("__import__('sys').version"));
 """
-UNSET = dict.fromkeys(
-    ["KERAS_COMPAT_PYTHON", "KERAS_COMPAT_PACKAGES", "PYTHONPATH", "VIRTUAL_ENV", "CONDA_PREFIX"]
-)
+pytestmark = pytest.mark.slow
 
 
-def succeed(command, folder, **variables):
-    result = dotnet.run(command, folder, time_limit=900, **{**UNSET, **variables})
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+def copy_of_checkout(parent):
+    ignored = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist", "output")
+    return shutil.copytree(ROOT, parent / "source", ignore=ignored)
 
 
-@pytest.fixture(scope="module")
-def feed(tmp_path_factory):
-    return building.pack(sdk.ensure(), tmp_path_factory.mktemp("feed"), ROOT / "README.md").parent
+def test_the_solution_builds_in_place_and_writes_only_to_its_hidden_folder(tmp_path):
+    def visible():
+        paths = (path for path in source.rglob("*") if ".build" not in path.parts)
+        return {path: path.read_bytes() for path in paths if path.is_file()}
+
+    source, tool = copy_of_checkout(tmp_path), sdk.ensure().executable
+    before = visible()
+    solution.write(source)
+    succeed([tool, "restore", "--disable-build-servers"], source / "bridge/dotnet")
+    # The other projects are made alike, and `dev.py lint` compiles their sources.
+    project = source / "bridge/dotnet/.build/projects/Tests.Api"
+    succeed([tool, "build", "--disable-build-servers", "-p:RunAnalyzers=false"], project)
+    case = "SafetyCases.ExitsFromInsideACallback"
+    assert "@@ passed" in succeed(
+        [tool, "run", "--no-build", case], project, KERAS_COMPAT_PYTHON=sys.executable
+    )
+    assert visible() == before, "run `python3 dev.py setup`, and commit the solution"
 
 
-def test_the_nupkg_has_its_xml_docs_and_a_readme(feed):
-    (package,) = feed.glob("*.nupkg")
-    assert {"lib/net10.0/KerasCompat.xml", "README.md"} <= set(zipfile.ZipFile(package).namelist())
+@pytest.mark.parametrize("name", ["KerasCompat", "KerasCompat.AspNetCore"])
+def test_each_nupkg_has_its_xml_docs_and_a_readme(feed, name):
+    with zipfile.ZipFile(feed / f"{name}.{building.version()}.nupkg") as package:
+        assert {f"lib/net10.0/{name}.xml", "README.md"} <= set(package.namelist())
+        needs_the_web = b"Microsoft.AspNetCore.App" in package.read(f"{name}.nuspec")
+    assert needs_the_web == (name != "KerasCompat")
 
 
 def test_a_new_project_provisions_trains_publishes_and_serves(feed, tmp_path):
     newest = "{}.{}".format(*probe.NEWEST_PYTHON)
     project, published, tool = tmp_path / "app", tmp_path / "publié ici", sdk.ensure().executable
     project.mkdir()
-    (tmp_path / "nuget.config").write_text(
-        "<configuration><packageSources><clear/></packageSources></configuration>"
-    )
     machine = {
+        **isolated_in(tmp_path),
         "PATH": other_python(newest).parent,
         "KERAS_COMPAT_CACHE": tmp_path / "caché ici",
-        "NUGET_PACKAGES": tmp_path / "nuget",
-        "DOTNET_CLI_HOME": tmp_path,
-        "MSBUILDDISABLENODEREUSE": 1,
-        "UseSharedCompilation": "false",
         "PIP_NO_COMPILE": 0,  # which is how pip spells "do not compile"
     }
     building_machine = {**machine, "PATH": f"{machine['PATH']}{os.pathsep}{os.defpath}"}
@@ -93,6 +104,13 @@ def test_a_new_project_provisions_trains_publishes_and_serves(feed, tmp_path):
 
     trained, version = succeed([*program, "provision"], published, **machine).splitlines()[:2]
     assert trained.startswith(f"2.0 {machine['KERAS_COMPAT_CACHE']}") and version.startswith(newest)
+    folders = machine["KERAS_COMPAT_CACHE"].glob("environment-*/**/site-packages")
+    installed = {f"{it.name}=={it.version}" for it in metadata.distributions(path=list(folders))}
+    pins = {
+        line.split(";")[0] for line in (ROOT / "constraints.txt").read_text("utf-8").split("\n")
+    }
+    assert {pin.split("==")[0] for pin in installed - pins} <= {"pip", "setuptools", "wheel"}
+    assert installed & pins
 
     (script,) = blocks(ROOT / "docs/setup.md", "fsharp")
     (tmp_path / "train.fsx").write_text(script.replace("PATH/TO/dist", str(feed)), "utf-8")
@@ -109,11 +127,12 @@ def test_a_new_project_provisions_trains_publishes_and_serves(feed, tmp_path):
 
 def test_the_wheel_runs_csharp_and_its_python_needs_no_dotnet(tmp_path):
     """Only the dependencies come from the tests' own environment."""
-    source, environment = tmp_path / "source", tmp_path / "env"
-    ignored = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist", "output")
-    shutil.copytree(ROOT, source, ignore=ignored)
+    source, environment = copy_of_checkout(tmp_path), tmp_path / "env"
+    solution.write(source)
     pip = [sys.executable, "-m", "pip", "--quiet"]
     subprocess.run([*pip, "wheel", "--no-deps", "."], cwd=source, check=True)
+    with zipfile.ZipFile(next(source.glob("*.whl"))) as wheel:
+        assert [name for name in wheel.namelist() if ".build" in name.split("/")] == []
     venv.create(environment, symlinks=os.name != "nt")
     python = interpreter_in(environment)
     subprocess.run(

@@ -6,9 +6,15 @@ import importlib
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+
+import bridge
+from bridge import probe
+from bridge.generator import facts
 
 ROOT = Path(__file__).parents[1]
 GATEWAYS = {"gradients": "_tf", "keras_compat": "_keras", "bridge": "_private"}
@@ -68,17 +74,18 @@ def test_the_command_line_and_ndarray_start_without_tensorflow():
     assert not {"tensorflow", "keras", "clr"} & set(loaded)
 
 
-def test_what_csharp_must_know_without_python_agrees_with_python():
-    from bridge import probe
-    from keras_compat.files.saved_model import _REACHES_OUTSIDE
+def test_the_probe_and_provisioning_keep_to_what_pyproject_declares():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    assert project["requires-python"] == ">={}.{}".format(*probe.OLDEST_PYTHON)
+    for name, series in probe.SERIES.items():
+        major, minor = series.split(".")
+        assert f"{name}>={series},<{major}.{int(minor) + 1}" in project["dependencies"]
+    assert probe.NUMPY in project["dependencies"]
+    declared = set(map(Requirement, project["dependencies"]))
+    provisioned = set(map(Requirement, facts.runtime_requirements()))
+    assert provisioned <= declared
+    assert {left.name for left in declared - provisioned} == {"pythonnet", "filelock", "py-rattler"}
 
-    def source(name):
-        return next(ROOT.glob(f"bridge/dotnet/*/{name}.cs")).read_text("utf-8")
 
-    pattern = re.search(
-        r"GeneratedRegex\((.*?)\)\]\n.*?ReachesOutside", source("SavedModelFolder"), re.S
-    )
-    assert "".join(re.findall(r'"(.*?)"', pattern[1])) == f"^({_REACHES_OUTSIDE.pattern})$"
-    assert f'Series = "{probe.SERIES["tensorflow"]}"' in source("TensorFlowLibrary")
-    pythons = "Python {}.{} to {}.{}".format(*probe.OLDEST_PYTHON, *probe.NEWEST_PYTHON)
-    assert pythons in source("Provisioning")
+def test_the_bridge_shows_only_its_public_names():
+    assert dir(bridge) == sorted(bridge.__all__)
