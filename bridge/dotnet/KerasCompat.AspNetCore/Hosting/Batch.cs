@@ -47,7 +47,7 @@ internal static class Batch
         Enumerable.Range(0, expected[0].Length).All(output =>
         {
             IEnumerable<(NDArray Actual, NDArray Expected)> pairs = actual.Zip(expected, (left, right) => (left[output], right[output]));
-            if (!IsFloat(expected[0][output].DType))
+            if (!expected[0][output].DType.IsFloating)
             {
                 return pairs.All(pair => pair.Actual == pair.Expected);
             }
@@ -56,9 +56,7 @@ internal static class Batch
             return pairs.All(pair => pair.Actual.AllClose(pair.Expected, rtol: 0, atol: Rounding * largest, equalNan: true));
         });
 
-    public static bool HasNaN(NDArray[] outputs) => outputs.Any(output => IsFloat(output.DType) && Numbers(output).Any(double.IsNaN));
-
-    public static bool IsFloat(DType dtype) => dtype == DType.Float32 || dtype == DType.Float64 || dtype == DType.Float16;
+    public static bool HasNaN(NDArray[] outputs) => outputs.Any(output => output.DType.IsFloating && Numbers(output).Any(double.IsNaN));
 
     private static double[] Numbers(NDArray array) => (double[])array.Cast(DType.Float64).Storage;
 }

@@ -39,7 +39,7 @@ internal sealed class HostedPredictor : IPredictor, IHealthCheck
 
     public NDArray Predict(Data x)
     {
-        RequireOneOutput(nameof(PredictAll));
+        Predictor.RequireOneOutput(Outputs.Count, nameof(PredictAll));
         return PredictAll(x)[0];
     }
 
@@ -63,7 +63,7 @@ internal sealed class HostedPredictor : IPredictor, IHealthCheck
 
     public async Task<NDArray> PredictAsync(Data x, CancellationToken cancellationToken = default)
     {
-        RequireOneOutput(nameof(PredictAllAsync));
+        Predictor.RequireOneOutput(Outputs.Count, nameof(PredictAllAsync));
         return (await RunAsync(x, blocks: false, cancellationToken).ConfigureAwait(false)).Outputs[0];
     }
 
@@ -138,12 +138,4 @@ internal sealed class HostedPredictor : IPredictor, IHealthCheck
     }
 
     private Predictions Named(Answer answer) => new(Outputs.Zip(answer.Outputs, (spec, array) => (spec.Name, array)));
-
-    private void RequireOneOutput(string alternative)
-    {
-        if (Outputs.Count != 1)
-        {
-            throw new InvalidOperationException($"The model has {Outputs.Count} outputs, not one. Use {alternative}.");
-        }
-    }
 }

@@ -35,7 +35,7 @@ internal static class Probes
         NDArray values = NDArray.Zeros(shape, DType.Float64);
         foreach (ref double value in values.AsSpan<double>())
         {
-            value = Batch.IsFloat(dtype) ? (number + random.NextDouble()) / Texts.Length : number < 2 ? 1 - number : random.Next(2);
+            value = dtype.IsFloating ? (number + random.NextDouble()) / Texts.Length : number < 2 ? 1 - number : random.Next(2);
         }
 
         return values.Cast(dtype);

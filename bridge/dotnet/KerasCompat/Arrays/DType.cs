@@ -78,6 +78,9 @@ public sealed class DType : IArgument
     internal Elements Elements =>
         Storage ?? throw new ArgumentException($"An NDArray cannot hold {Name}: .NET has no such type.");
 
+    /// <summary>Not bfloat16, which no array holds.</summary>
+    internal bool IsFloating => Storage is { IsFloating: true };
+
     private Elements? Storage { get; }
 
     /// <summary>The type of this name.</summary>

@@ -83,7 +83,7 @@ internal static class ClassScores
 
     private static NDArray Choose(IReadOnlyList<NDArray> outputs, int classes)
     {
-        NDArray[] floats = [.. outputs.Where(output => output.DType == DType.Float32 || output.DType == DType.Float64 || output.DType == DType.Float16)];
+        NDArray[] floats = [.. outputs.Where(output => output.DType.IsFloating)];
         NDArray[] fitting = Array.FindAll(floats, output => WidthOf(output) == classes);
         return (fitting is [] && classes == 2 ? Array.FindAll(floats, output => WidthOf(output) == 1) : fitting) is [NDArray only]
             ? only

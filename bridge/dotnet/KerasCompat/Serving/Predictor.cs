@@ -63,7 +63,7 @@ public sealed class Predictor : IPredictor
     /// <inheritdoc/>
     public NDArray Predict(Data x)
     {
-        RequireOneOutput(nameof(PredictAll));
+        RequireOneOutput(outputs.Length, nameof(PredictAll));
         return Run(Arrange(x), default)[0];
     }
 
@@ -94,7 +94,7 @@ public sealed class Predictor : IPredictor
     /// <inheritdoc/>
     public async Task<NDArray> PredictAsync(Data x, CancellationToken cancellationToken = default)
     {
-        RequireOneOutput(nameof(PredictAllAsync));
+        RequireOneOutput(outputs.Length, nameof(PredictAllAsync));
         return (await PredictAllAsync(x, cancellationToken).ConfigureAwait(false))[0];
     }
 
@@ -111,6 +111,14 @@ public sealed class Predictor : IPredictor
     {
         disposed = true;
         engine.Dispose();
+    }
+
+    internal static void RequireOneOutput(int count, string alternative)
+    {
+        if (count != 1)
+        {
+            throw new InvalidOperationException($"The model has {count} outputs, not one. Use {alternative}.");
+        }
     }
 
     /// <summary>The inputs, checked and in the engine's order.</summary>
@@ -132,12 +140,4 @@ public sealed class Predictor : IPredictor
     }
 
     internal Predictions Named(NDArray[] results) => new(outputs.Zip(results, (spec, array) => (spec.Name, array)).ToArray());
-
-    private void RequireOneOutput(string alternative)
-    {
-        if (outputs.Length != 1)
-        {
-            throw new InvalidOperationException($"The model has {outputs.Length} outputs, not one. Use {alternative}.");
-        }
-    }
 }

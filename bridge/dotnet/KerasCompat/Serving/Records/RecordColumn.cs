@@ -19,10 +19,8 @@ internal sealed partial record RecordColumn(TensorSpec Spec, string Name, string
         "time" => "a time of day, which as text is like 17:45:00",
         "text" => "text or an enum's name",
         _ when Spec.DType == DType.String => "text or a whole number",
-        _ => IsFloat ? "a finite number" : $"a whole number of type {Spec.DType}",
+        _ => Spec.DType.IsFloating ? "a finite number" : $"a whole number of type {Spec.DType}",
     };
-
-    private bool IsFloat => Spec.DType == DType.Float32 || Spec.DType == DType.Float64 || Spec.DType == DType.Float16;
 
     public static bool IsValue(object value) =>
         value is Enum or JsonValue or JsonArray or JsonElement { ValueKind: not JsonValueKind.Object }
@@ -47,7 +45,7 @@ internal sealed partial record RecordColumn(TensorSpec Spec, string Name, string
     {
         int width = Kind switch { "date" or "time" => 3, "precise" => 2, _ => 1 };
         int[] shape = Spec.Shape?.Rank == 1 ? [values.Count] : [values.Count, width];
-        NDArray array = NDArray.Zeros(shape, Spec.DType == DType.String ? DType.String : IsFloat ? DType.Float64 : DType.Int64);
+        NDArray array = NDArray.Zeros(shape, Spec.DType == DType.String ? DType.String : Spec.DType.IsFloating ? DType.Float64 : DType.Int64);
         for (int row = 0; row < values.Count; row++)
         {
             object? value = Unwrapped(values[row]);
